@@ -1,7 +1,9 @@
 """Routers whose routes check the token first, and then read a JSON body within the stated limits."""
 
+import asyncio
 import warnings
 from collections.abc import Callable, Coroutine
+from functools import wraps
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -11,6 +13,10 @@ from pydantic.warnings import UnsupportedFieldAttributeWarning
 from app.api.dependencies import authenticate
 from app.domain.errors import BadInput, TooLarge
 from app.domain.guards import MAX_JSON_BYTES, parse_json
+from app.domain.pieces import PIECE, encoded, json_pieces
+from app.domain.skills.views import ImportedSkill, RevisionDiff, RevisionView, SkillView
+
+_HOLD_FILES = (ImportedSkill, RevisionDiff, RevisionView, SkillView)
 
 # FastAPI silences this while it declares a body, but our schemas are built later, on first use.
 warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
@@ -21,12 +27,12 @@ async def read_body(request: Request, limit: int) -> bytes:
     too_large = TooLarge(f"The request's body is limited to {limit // 1_000_000} MB.")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
-    body = bytearray()
+    chunks, size = [], 0
     async for chunk in request.stream():
-        body += chunk
-        if len(body) > limit:
+        chunks.append(chunk)
+        if (size := size + len(chunk)) > limit:
             raise too_large
-    return bytes(body)
+    return await asyncio.to_thread(b"".join, chunks) if size > PIECE else b"".join(chunks)
 
 
 class _GuardedRequest(Request):
@@ -46,7 +52,23 @@ class _GuardedRequest(Request):
         return parse_json(await self.body())
 
 
+def _written_on_a_thread(endpoint: Callable[..., Any], status: int) -> Callable[..., Any]:
+    """For a reply that can hold 100 MB of a skill's files, which FastAPI would write on the event loop."""
+
+    @wraps(endpoint)
+    async def reply(**arguments: Any) -> Response:
+        view = (await endpoint(**arguments)).model_dump()
+        return Response(await asyncio.to_thread(encoded, json_pieces(view)), status, media_type="application/json")
+
+    return reply
+
+
 class _GuardedRoute(APIRoute):
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        if endpoint.__annotations__.get("return") in _HOLD_FILES:
+            endpoint = _written_on_a_thread(endpoint, options.get("status_code") or 200)
+        super().__init__(path, endpoint, **options)
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 

@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Protocol, Self
 from pydantic import AfterValidator, Field
 
 from app.domain.base import Input, Model
+from app.domain.pieces import decoded_pieces, joined
 from app.domain.skills.text import MAX_FILES, FilePath
 
 WORKSPACE = "/workspace"
@@ -38,7 +39,7 @@ TaskFiles = Annotated[dict[FilePath, FileContent], Field(max_length=MAX_FILES)]
 def as_text(data: bytes) -> str | None:
     """None for a binary file."""
     try:
-        return None if b"\0" in data else data.decode()
+        return None if b"\0" in data else joined(decoded_pieces(data))
     except UnicodeDecodeError:
         return None
 

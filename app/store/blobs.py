@@ -5,10 +5,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic_core import from_json, to_json
 from sqlalchemy import Table, exists, select
 from sqlalchemy.sql.dml import ReturningDelete
 
 from app.domain.base import JsonObject
+from app.domain.pieces import PIECE, joined, pieces, size_of
 from app.store.database import Session, insert_new
 from app.store.tables.blobs import BlobRow, SkillBlobRow, TestBlobRow
 from app.store.tables.columns import table_of
@@ -18,7 +20,7 @@ INPUTS = -1
 SHORTEST = 1000
 """Shorter strings stay in their JSON."""
 
-_MARK = "$blob"
+_MARK, _LIST_MARK = "$blob", "$items"
 _DIGESTS_AT_ONCE = 5000
 _blobs, _of_tests, _of_skills = table_of(BlobRow), table_of(TestBlobRow), table_of(SkillBlobRow)
 _UNUSED = [~exists().where(uses.c.digest == _blobs.c.digest) for uses in (_of_tests, _of_skills)]
@@ -27,23 +29,30 @@ _UNUSED = [~exists().where(uses.c.digest == _blobs.c.digest) for uses in (_of_te
 @dataclass(frozen=True, slots=True)
 class Packed:
     value: JsonObject
-    """With `{"$blob": digest}` in place of each long string."""
+    """With `{"$blob": "digest digest"}` in place of each long string: a digest for each of its pieces.
+
+    A list that is still larger than a piece becomes `{"$items": "digest digest"}`, with an array in each blob."""
     contents: dict[str, bytes]
 
 
 def pack(value: JsonObject) -> Packed:
     contents: dict[str, bytes] = {}
 
+    def keep(content: bytes) -> str:
+        contents[digest := hashlib.sha256(content).hexdigest()] = content
+        return digest
+
     def lean(part: Any) -> Any:
         if isinstance(part, dict):
             return {name: lean(each) for name, each in part.items()}
         if isinstance(part, list):
-            return [lean(each) for each in part]
+            items = [lean(each) for each in part]
+            if size_of(items, PIECE) <= PIECE:
+                return items
+            return {_LIST_MARK: " ".join(keep(to_json(some)) for some in _in_pieces(items))}
         if not isinstance(part, str) or len(part) < SHORTEST:
             return part
-        content = part.encode()
-        contents[digest := hashlib.sha256(content).hexdigest()] = content
-        return {_MARK: digest}
+        return {_MARK: " ".join(keep(piece.encode()) for piece in pieces(part))}
 
     return Packed(lean(value), contents)
 
@@ -54,13 +63,28 @@ def unpack(value: Any, contents: Mapping[str, bytes]) -> Any:
         return [unpack(each, contents) for each in value]
     if not isinstance(value, dict):
         return value
-    if isinstance(digest := value.get(_MARK), str) and digest in contents:
-        return contents[digest].decode()
+    if parts := _named_by(value.get(_MARK), contents):
+        return joined(part.decode() for part in parts)
+    if parts := _named_by(value.get(_LIST_MARK), contents):
+        return [unpack(each, contents) for part in parts for each in from_json(part)]
     return {name: unpack(each, contents) for name, each in value.items()}
 
 
+def _named_by(mark: object, contents: Mapping[str, bytes]) -> list[bytes]:
+    digests = mark.split(" ") if isinstance(mark, str) else []
+    return [contents[digest] for digest in digests] if all(digest in contents for digest in digests) else []
+
+
+def _in_pieces(items: list[Any]) -> Iterator[list[Any]]:
+    start = size = 0
+    for end, item in enumerate(items, 1):
+        if (size := size + size_of(item, PIECE)) > PIECE or end == len(items):
+            yield items[start:end]
+            start, size = end, 0
+
+
 def marked_in(files: JsonObject) -> set[str]:
-    return {content[_MARK] for content in files.values() if isinstance(content, dict)}
+    return {digest for file in files.values() if isinstance(file, dict) for digest in file[_MARK].split(" ")}
 
 
 async def put(session: Session, test_id: str, position: int, contents: Mapping[str, bytes]) -> None:

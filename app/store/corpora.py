@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 
 from sqlalchemy.orm import defer
-from sqlmodel import col, select
+from sqlmodel import col, func, insert, select
 
+from app.domain.base import JsonObject
 from app.store.database import Session
-from app.store.tables.corpora import CorpusRow, VersionRow
+from app.store.tables.columns import now
+from app.store.tables.corpora import CaseRow, CorpusRow, VersionRow
 
+_CHARACTERS_AT_ONCE = 10_000_000
 _WITHOUT_CASES = defer(VersionRow.cases, raiseload=True)  # type: ignore[arg-type]
 
 
@@ -38,6 +41,24 @@ async def versions(session: Session, corpus_id: str) -> Sequence[VersionRow]:
     return (await session.exec(query.options(_WITHOUT_CASES))).all()
 
 
-async def cases_of(session: Session, saved: VersionRow) -> str | None:
-    query = select(VersionRow.cases).where(VersionRow.corpus_id == saved.corpus_id, VersionRow.number == saved.number)
-    return (await session.exec(query)).first()
+async def add_version(session: Session, corpus: CorpusRow, digest: str, user: str, summary: JsonObject) -> None:
+    """Of the corpus's present cases. The database joins them, so that no huge value passes through this process."""
+    in_order = select(CaseRow.content).filter_by(corpus_id=corpus.id).order_by(col(CaseRow.position)).subquery()
+    lines = select(func.coalesce(func.aggregate_strings(in_order.c.content, "\n"), "")).scalar_subquery()
+    new = {"corpus_id": corpus.id, "number": corpus.version, "digest": digest, "summary": summary}
+    await session.exec(insert(VersionRow).values(**new, created_by=user, created_at=now(), cases=lines))
+
+
+async def cases_of(session: Session, saved: VersionRow) -> list[str] | None:
+    """Each as JSON text."""
+    lines, start = [""], 1
+    while True:
+        query = select(func.substr(VersionRow.cases, start, _CHARACTERS_AT_ONCE))
+        query = query.where(VersionRow.corpus_id == saved.corpus_id, VersionRow.number == saved.number)
+        if (text := (await session.exec(query)).first()) is None:
+            return None
+        first, *others = text.split("\n")
+        lines[-1:] = [lines[-1] + first, *others]
+        if len(text) < _CHARACTERS_AT_ONCE:
+            return lines
+        start += len(text)

@@ -62,11 +62,11 @@ async def leave_audience(session: Session, skill_id: str, mind_id: str) -> None:
 
 
 async def organisation_and_built_in(session: Session, org: str) -> Sequence[tuple[SkillRow, RevisionRow]]:
-    """Each with its newest revision."""
-    return await _with_revisions(session, col(SkillRow.revision), and_(col(SkillRow.org) == org, _NOT_OWN))
+    """Each with the header of its newest revision."""
+    return await _with_revisions(session, col(SkillRow.revision), and_(col(SkillRow.org) == org, _NOT_OWN), texts=False)
 
 
-async def reaching(session: Session, org: str, mind_id: str) -> Sequence[tuple[SkillRow, RevisionRow]]:
+async def reaching(session: Session, org: str, mind_id: str, *, texts: bool) -> Sequence[tuple[SkillRow, RevisionRow]]:
     """Every skill that reaches a Mind, with the revision that it gets: the published one if it is shared."""
     is_shared = and_(col(SkillRow.scope) == Scope.OWN, col(SkillRow.mind_id) != mind_id)
     number = case((is_shared, col(SkillRow.published_revision)), else_=col(SkillRow.revision))
@@ -76,26 +76,28 @@ async def reaching(session: Session, org: str, mind_id: str) -> Sequence[tuple[S
     its_org = select(SkillRow.org).where(SkillRow.id == AudienceRow.skill_id).scalar_subquery()
     listed = select(AudienceRow.skill_id).where(AudienceRow.mind_id == mind_id, its_org == org)
     # Joined by OR, these would be tried on every skill of the organisation.
-    return await _with_revisions(session, number, col(SkillRow.id).in_(union_all(own, for_all, listed)))
+    return await _with_revisions(session, number, col(SkillRow.id).in_(union_all(own, for_all, listed)), texts=texts)
 
 
 async def _with_revisions(
-    session: Session, number: SQLColumnExpression[Any], wanted: ColumnElement[bool]
+    session: Session, number: SQLColumnExpression[Any], wanted: ColumnElement[bool], *, texts: bool
 ) -> Sequence[tuple[SkillRow, RevisionRow]]:
     query = (
         select(SkillRow, RevisionRow)
         .join(RevisionRow, and_(col(RevisionRow.skill_id) == SkillRow.id, col(RevisionRow.number) == number))
         .where(wanted)
         .order_by(col(SkillRow.name), col(SkillRow.created_at))
-        .options(*_TEXT_ONLY)
+        .options(*(_TEXT_ONLY if texts else _HEADER_ONLY))
     )
     found = (await session.exec(query)).all()
     await _unpack_files(session, [row for _, row in found])
     return found
 
 
-async def revision(session: Session, skill_id: str, number: int) -> RevisionRow | None:
-    row = await session.get(RevisionRow, (skill_id, number), populate_existing=True)
+async def revision(session: Session, skill_id: str, number: int, *, assets: bool = True) -> RevisionRow | None:
+    row = await session.get(
+        RevisionRow, (skill_id, number), populate_existing=True, options=() if assets else _TEXT_ONLY
+    )
     await _unpack_files(session, [row] if row else [])
     return row
 
@@ -124,13 +126,14 @@ async def add_revision(session: Session, skill: SkillRow, package: SkillPackage,
 
 
 def text_of(skill: SkillRow, row: RevisionRow) -> SkillText:
-    """Rows that were listed, and not read one by one, come without their binary files."""
+    """It has only the parts that the row was read with."""
     return package_of(skill, row).text()
 
 
 def package_of(skill: SkillRow, row: RevisionRow) -> SkillPackage:
     names = SkillPackage.model_fields.keys() - {"name"} - instance_state(row).unloaded
-    return SkillPackage.model_construct(name=skill.name, **{name: getattr(row, name) for name in names})
+    fields: JsonObject = {"name": skill.name, "body": ""} | {name: getattr(row, name) for name in names}
+    return SkillPackage.model_construct(**fields)
 
 
 async def tasks_of(session: Session, skill_id: str) -> Sequence[TaskRow]:

@@ -1,15 +1,13 @@
 """Statements on tests, their frozen inputs and their results."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from pydantic_core import to_json
 from sqlmodel import col, delete, select, update
 
 from app.domain.base import JsonObject
-from app.domain.benchmark.arms import Arm
 from app.domain.testing.lifecycle import Status
 from app.store import blobs
 from app.store.database import Session, upsert
@@ -51,10 +49,10 @@ async def newest(session: Session, org: str, wanted: TestFilter, limit: int = LI
     return (await session.exec(query.order_by(col(TestRow.created_at).desc()).limit(limit))).all()
 
 
-async def add(session: Session, test: TestRow, inputs: blobs.Packed, arms: Sequence[Arm]) -> None:
+async def add(session: Session, test: TestRow, inputs: blobs.Packed, arms: Mapping[str, str | None]) -> None:
     session.add(test)
     await session.flush()
-    session.add_all(ArmRow(test_id=test.id, id=arm.id, digest=arm.digest) for arm in arms)
+    session.add_all(ArmRow(test_id=test.id, id=arm_id, digest=digest) for arm_id, digest in arms.items())
     await save_inputs(session, test.id, inputs)
 
 
@@ -74,11 +72,6 @@ async def inputs_of(session: Session, test_id: str) -> JsonObject | None:
     stored: JsonObject | None = await session.scalar(select(col(InputsRow.inputs)).where(InputsRow.test_id == test_id))
     contents = await blobs.held_at(session, test_id, blobs.INPUTS)
     return await asyncio.to_thread(blobs.unpack, stored, contents) if contents else stored
-
-
-async def inputs_as_text(session: Session, test_id: str) -> bytes | None:
-    inputs = await inputs_of(session, test_id)
-    return None if inputs is None else to_json(inputs)
 
 
 async def save_inputs(session: Session, test_id: str, inputs: blobs.Packed) -> None:

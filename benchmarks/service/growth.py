@@ -1,7 +1,7 @@
 """Each large operation at its usual size and at ten times that."""
 
-import asyncio
 import json
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from app.formats.renderers import FORMATS
 from benchmarks.service import samples
-from benchmarks.service.client import Client, connect, seconds_of
+from benchmarks.service.client import Client, connect
 from benchmarks.service.deployment import Installation
+from benchmarks.service.prober import LongestWait, probing
 from benchmarks.service.report import Row, Table, ms
 
 TASKS, CASES, SESSIONS, SKILL_WORDS = 10, 1000, 5000, 1500
@@ -28,16 +29,17 @@ class Timing(NamedTuple):
 @dataclass(slots=True)
 class Round:
     api: Client
-    scale: int
+    longest_wait: LongestWait
+    scale: int = 1
     timings: dict[str, Timing] = field(default_factory=dict)
 
     async def time(self, name: str, request: Awaitable[Any]) -> Any:
-        done, stalls = asyncio.ensure_future(request), [0.0]
-        timed = asyncio.ensure_future(seconds_of(done))
-        while not (await asyncio.wait([timed], timeout=0.005))[0]:
-            stalls.append(await seconds_of(self.api.fetch("GET", "/healthz")))
-        self.timings[name] = min(Timing(timed.result(), max(stalls)), self.timings.get(name, Timing(1e9, 0)))
-        return done.result()
+        await self.longest_wait()
+        began = time.perf_counter()
+        reply = await request
+        timing = Timing(time.perf_counter() - began, await self.longest_wait())
+        self.timings[name] = min(timing, self.timings.get(name, timing))
+        return reply
 
     async def read(self, name: str, path: str) -> None:
         for _ in range(2):
@@ -47,14 +49,14 @@ class Round:
 async def measure(site: Installation) -> bool:
     table = Table("operation, at its usual size", "usual", "ten times", "longest stall of others")
     serving = site.process("serve", max_tasks=100, max_model_calls=64)
-    async with serving as server, connect(server.url, site.secret) as api:
+    async with serving as server, connect(server.url, site.secret) as api, probing(server.url) as longest_wait:
         for steps in (_skills, _benchmarks, _corpora, _sessions):
-            await table.add(steps.__name__.strip("_"), _compare(api, steps))
+            await table.add(steps.__name__.strip("_"), _compare(Round(api, longest_wait), steps))
     return table.all_met
 
 
-async def _compare(api: Client, steps: Callable[[Round, str], Awaitable[None]]) -> list[Row]:
-    usual, large = Round(api, 1), Round(api, 10)
+async def _compare(usual: Round, steps: Callable[[Round, str], Awaitable[None]]) -> list[Row]:
+    large = Round(usual.api, usual.longest_wait, scale=10)
     for number, round_ in enumerate((usual, usual, large)):
         await steps(round_, f"growth{steps.__name__}-{number}")
     return [

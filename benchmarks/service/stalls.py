@@ -4,12 +4,15 @@ import io
 import json
 import zipfile
 from collections.abc import Awaitable, Callable
+from functools import partial
 from random import Random
 
+from app.domain.base import JsonObject
 from benchmarks.service import samples
 from benchmarks.service.client import Client, connect
 from benchmarks.service.deployment import Installation
 from benchmarks.service.growth import Round
+from benchmarks.service.prober import probing
 from benchmarks.service.report import Row, Table, ms
 
 LONGEST_STALL = 0.25
@@ -18,10 +21,15 @@ UPLOAD_BYTES = 95_000_000
 
 async def measure(site: Installation) -> bool:
     table = Table("request", "took", "longest wait of /healthz")
-    for steps in (_texts, _tasks, _skill_of_texts, _skill_of_one_binary, _corpus, _sessions):
-        async with site.process("serve") as server, connect(server.url, site.secret) as api:
+    skills = (_skill_of_texts, _skill_of_one_text, _skill_of_one_binary)
+    for steps in (_texts, _tasks, *skills, _corpus_of_requests, _corpus_of_chats, _sessions):
+        async with (
+            site.process("serve") as server,
+            connect(server.url, site.secret) as api,
+            probing(server.url) as longest_wait,
+        ):
             await api.run("warm", {"kind": "benchmark", "skill_id": await _fresh_skill(api)})
-            await table.add(steps.__name__.strip("_"), _rows(api, steps))
+            await table.add(steps.__name__.strip("_"), _rows(Round(api, longest_wait), steps))
     return table.all_met
 
 
@@ -31,8 +39,8 @@ async def _fresh_skill(api: Client) -> str:
     return await samples.add_skill(api, "warm", 1)
 
 
-async def _rows(api: Client, steps: Callable[[Round, str], Awaitable[None]]) -> list[Row]:
-    await steps(round_ := Round(api, 1), f"stalls{steps.__name__}")
+async def _rows(round_: Round, steps: Callable[[Round, str], Awaitable[None]]) -> list[Row]:
+    await steps(round_, f"stalls{steps.__name__}")
     return [Row([name, ms(took), ms(stall)], stall < LONGEST_STALL) for name, (took, stall) in round_.timings.items()]
 
 
@@ -57,11 +65,18 @@ async def _tasks(round_: Round, mind: str) -> None:
     with_files = [task | {"files": {"data.csv": samples.prose(240_000, 0)}} for task in samples.tasks(10)]
     upload = api.post(f"/v1/skills/{skill}/tasks/import?replace=true", json.dumps({"tasks": with_files}).encode())
     await round_.time("import 19 MB of tasks", upload)
+    await round_.time("export them", api.fetch("GET", f"/v1/skills/{skill}/tasks/export"))
+    await round_.time("run them", api.run(mind, {"kind": "benchmark", "skill_id": skill}))
 
 
 async def _skill_of_texts(round_: Round, mind: str) -> None:
     text = samples.prose(UPLOAD_BYTES // 499 // 8, 0).encode()
     await _large_skill(round_, mind, "499 texts", {f"references/{n}.md": b"%d %s" % (n, text) for n in range(499)})
+
+
+async def _skill_of_one_text(round_: Round, mind: str) -> None:
+    lines = (f"{n},Zürich,{samples.prose(10, n % 1000)}\n" for n in range(UPLOAD_BYTES // 95))
+    await _large_skill(round_, mind, "one text", {"ledger.csv": "".join(lines).encode()})
 
 
 async def _skill_of_one_binary(round_: Round, mind: str) -> None:
@@ -73,24 +88,53 @@ async def _large_skill(round_: Round, mind: str, holding: str, files: dict[str, 
     with zipfile.ZipFile(archive, "w") as zipped:
         for path, content in {"SKILL.md": b"---\nname: atlas\ndescription: Maps.\n---\nRead.", **files}.items():
             zipped.writestr(path, content)
-    upload = api.fetch("POST", f"/v1/minds/{mind}/skills/import?filename=atlas.zip", data=archive.getbuffer())
-    skill = json.loads(await round_.time(f"import a skill of 95 MB in {holding}", upload))["id"]
-    await round_.time(f"export it ({holding})", api.fetch("GET", f"/v1/skills/{skill}/export"))
-    await round_.time(f"test its neighbour ({holding})", api.run(mind, {"kind": "benchmark", "skill_id": neighbour}))
+    upload = partial(api.post, f"/v1/minds/{mind}/skills/import?filename=atlas.zip", archive.getvalue())
+    skill = (await round_.time(f"import a skill of 95 MB in {holding}", upload()))["id"]
+    own = f"/v1/skills/{skill}"
+    requests = {
+        "import it again": upload,
+        "export it": partial(api.fetch, "GET", f"{own}/export"),
+        "edit it": partial(api.post, f"{own}/revisions", {"body": "Read twice."}),
+        "compare its revisions": partial(api.get, f"{own}/revisions/1/diff/2"),
+        "test its neighbour": partial(api.run, mind, {"kind": "benchmark", "skill_id": neighbour}),
+        "test it": partial(api.run, mind, {"kind": "benchmark", "skill_id": skill, "tasks": samples.tasks(1)}),
+        "open it in the console": partial(api.fetch, "GET", f"/minds/{mind}/skills/{skill}"),
+        "delete it": partial(api.fetch, "DELETE", own),
+    }
+    for name, request in requests.items():
+        await round_.time(f"{name} ({holding})", request())
 
 
-async def _corpus(round_: Round, mind: str) -> None:
-    api, skill, text = round_.api, await samples.add_skill(round_.api, mind), samples.prose(1150, 0)
-    cases = ({"id": f"case-{n}", "request": f"{n} {text}", "expect_skill": bool(n % 2)} for n in range(10_000))
-    upload = api.post(f"/v1/skills/{skill}/corpora", samples.json_lines(cases))
-    corpus = (await round_.time("import a corpus of 10,000 cases and 90 MB", upload))["id"]
-    await round_.time("export the corpus", api.fetch("GET", f"/v1/corpora/{corpus}/export"))
-    await round_.time(
-        "estimate a test on it", api.estimate(mind, {"kind": "trigger", "skill_id": skill, "corpus_id": corpus})
-    )
+async def _corpus_of_requests(round_: Round, mind: str) -> None:
+    text = samples.prose(1150, 0)
+    await _large_corpus(round_, mind, "long requests", lambda n: {"request": f"{n} {text}"})
+
+
+async def _corpus_of_chats(round_: Round, mind: str) -> None:
+    turns = [{"role": role, "content": samples.prose(110, 0)} for role in ("user", "assistant") * 5]
+    await _large_corpus(round_, mind, "chats", lambda n: {"request": samples.request_text(n), "turns": turns})
+
+
+async def _large_corpus(round_: Round, mind: str, holding: str, case: Callable[[int], JsonObject]) -> None:
+    api, skill = round_.api, await samples.add_skill(round_.api, mind)
+    lines = samples.json_lines({"id": f"case-{n}", "expect_skill": bool(n % 2), **case(n)} for n in range(10_000))
+    upload = partial(api.post, f"/v1/skills/{skill}/corpora", lines)
+    corpus = (await round_.time(f"import a corpus of 90 MB in 10,000 {holding}", upload()))["id"]
+    await round_.time(f"import it again ({holding})", upload())
+    await round_.time(f"export it ({holding})", api.fetch("GET", f"/v1/corpora/{corpus}/export"))
+    request = {"kind": "trigger", "skill_id": skill, "corpus_id": corpus, "token_cap": 1}
+    estimate = await round_.time(f"estimate a test on it ({holding})", api.estimate(mind, request))
+
+    async def run_to_its_cap() -> None:
+        await api.fetch("GET", f"/v1/tests/{await api.confirm(mind, estimate)}/events")
+
+    await round_.time(f"start that test, and stop at its first call ({holding})", run_to_its_cap())
 
 
 async def _sessions(round_: Round, mind: str) -> None:
-    await samples.add_skill(round_.api, mind)
-    upload = round_.api.post(f"/v1/minds/{mind}/sessions", samples.sessions(100_000))
-    await round_.time("upload 100,000 sessions, 90 MB", upload)
+    api, path = round_.api, f"/v1/minds/{mind}/sessions"
+    await samples.add_skill(api, mind)
+    await round_.time("upload 100,000 sessions, 90 MB", api.post(path, samples.sessions(100_000)))
+    messages = [{"role": role, "content": samples.prose(1200, 0)} for role in ("user", "assistant")] * 1000
+    long = {"id": "long", "requester": "someone", "time": "2026-01-01T09:00:00Z", "messages": messages}
+    await round_.time("upload one session of 19 MB", api.post(path, samples.json_lines([long])))

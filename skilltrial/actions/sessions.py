@@ -56,8 +56,8 @@ def sessions(
             is_complete = labeller.label(skill, cases, screen)
     finally:  # Labels that were paid for outlive a failure or an interruption.
         if corpus:
-            text = write_corpus(name_after_file(corpus.name), 1, summarise(cases, sample.sampling), cases)
-            write_file(corpus, text.encode())
+            lines = write_corpus(name_after_file(corpus.name), 1, summarise(cases, sample.sampling), cases)
+            write_file(corpus, lines)
     if cases:
         show_sample(screen, cases, sample.sampling, skill_path, corpus)
     if json:

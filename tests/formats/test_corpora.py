@@ -18,7 +18,7 @@ def read(*lines):
 
 
 def written(cases):
-    return write_corpus("example", 1, summarise(cases, None), cases)
+    return write_corpus("example", 1, summarise(cases, None), cases).decode()
 
 
 @settings(derandomize=True, max_examples=40, deadline=None, database=None)

@@ -71,3 +71,12 @@ def test_no_request_makes_more_statements_for_more_rows(api, model, kind):
         few, many = (counts_for(api, model, kind, size, seen) for size in (1, 3))
     assert all(few.values())
     assert many == few
+
+
+def test_listing_skills_reads_none_of_their_files(api):
+    mind = api.mind()
+    api.skill(mind, files={"atlas.md": "Oslo. " * 1000})
+    with statements() as seen:
+        listed = api.request("GET", f"/v1/minds/{mind}/skills", headers={"X-Request-ID": REQUEST_ID})
+    assert len(listed.json()["items"]) == 1 and seen
+    assert not [statement for statement in seen if "blobs" in statement or "revisions.files" in statement]

@@ -1,5 +1,7 @@
 """What is stored, how often, and for how long."""
 
+import json
+
 from skilltrial.simulator import call, say
 from tests.support.api import problem, task
 from tests.support.scripts import acting
@@ -26,6 +28,36 @@ def test_a_skills_files_are_stored_once_for_all_revisions_and_tests_and_go_with_
     assert answer["messages"][1]["calls"][0]["result"].startswith(atlas[:5000])
     api.delete(f"/v1/tests/{tests[1]}")
     assert stored() == before
+
+
+def test_what_is_stored_and_sent_in_pieces_comes_back_whole(api, model, monkeypatch):
+    for module in ("app.domain.pieces", "app.store.blobs"):
+        monkeypatch.setattr(f"{module}.PIECE", 600)
+    monkeypatch.setattr("app.store.corpora._CHARACTERS_AT_ONCE", 100)
+    mind, files = api.mind(), {"atlas.md": "".join(f'"Tromsø" {n} 🗺\n' for n in range(300))}
+    skill = api.skill(mind, files=files)
+    archive = api.request("GET", f"/v1/skills/{skill}/export").content
+    imported = api.request("POST", f"/v1/minds/{api.mind()}/skills/import", content=archive)
+    assert (imported.status_code, imported.json()["files"]) == (201, files)
+
+    cases = [{"id": f"c{n}", "request": f"Tromsø {n} 🗺", "expect_skill": n % 2 == 0} for n in range(12, 0, -1)]
+    lines = "\n".join(map(json.dumps, cases)).encode()
+    corpus = api.request("POST", f"/v1/skills/{skill}/corpora", content=lines).json()["id"]
+    model.script = lambda _: say("done")
+    test = api.run(mind, skill, "trigger", corpus_id=corpus, probes=1)["id"]
+    assert [run["text"] for run in api.runs(test)] == [case["request"] for case in cases]
+
+
+def test_files_that_are_too_long_to_edit_stay_out_of_diffs_and_the_editor(api, monkeypatch):
+    for module in ("app.domain.skills.text", "app.console.pages.skills"):
+        monkeypatch.setattr(f"{module}.MAX_JSON_BYTES", 500)
+    mind = api.mind()
+    skill = api.skill(mind, files={"atlas.md": "Oslo\n"})
+    assert "Oslo" in api.request("GET", f"/minds/{mind}/skills/{skill}").text
+    api.post(f"/v1/skills/{skill}/revisions", {"files": {"atlas.md": "Oslo\n" * 200}})
+    assert "-Oslo\n-\n+Long text, " in api.get(f"/v1/skills/{skill}/revisions/1/diff/2")["diff"]
+    page = api.request("GET", f"/minds/{mind}/skills/{skill}").text
+    assert "too much to edit here" in page and "Oslo" not in page
 
 
 def test_a_page_of_large_runs_ends_early_and_exports_hold_every_run(api, model, monkeypatch):

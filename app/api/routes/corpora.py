@@ -110,8 +110,8 @@ async def remove_case(app: App, caller: Who, corpus: Id, case: CaseId, base: Bas
 @router.get("/corpora/{corpus}/export", response_class=Response, responses=file_of(JSON_LINES))
 async def export_corpus(app: App, caller: Who, corpus: Id, version: VersionNumber = None) -> Response:
     """One version as JSON Lines, headed by kappa and the sampling rule."""
-    text = await corpora.export_corpus(app, caller, corpus, version)
-    return attachment(Download(f"{corpus}.jsonl", JSON_LINES, text.encode()))
+    lines = await corpora.export_corpus(app, caller, corpus, version)
+    return attachment(Download(f"{corpus}.jsonl", JSON_LINES, lines))
 
 
 @router.get("/corpora/{corpus}/queue")

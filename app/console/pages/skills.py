@@ -9,8 +9,9 @@ from app.domain.access import Permission
 from app.domain.base import Identifier, JsonObject
 from app.domain.errors import NotFound
 from app.domain.grading.tasks import Task
-from app.domain.guards import MAX_UPLOAD_BYTES
+from app.domain.guards import MAX_JSON_BYTES, MAX_UPLOAD_BYTES
 from app.domain.minds import Mind
+from app.domain.pieces import size_of
 from app.domain.skills.drafts import DraftedTasks
 from app.domain.skills.text import Scope
 from app.domain.skills.views import SkillView
@@ -87,7 +88,7 @@ AtSkill = Annotated[SkillVisit, Depends(_skill_visit)]
 @router.get("")
 @without_mind.get("")
 async def editor(visit: AtSkill) -> Response:
-    return await visit.section("editor", "")
+    return await visit.section("editor", "", files_fit=size_of(visit.skill.files, MAX_JSON_BYTES) <= MAX_JSON_BYTES)
 
 
 @router.get("/revisions")

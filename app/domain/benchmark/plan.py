@@ -8,12 +8,13 @@ from pydantic import AfterValidator, Field, StringConstraints
 
 from app.domain.base import Model
 from app.domain.benchmark.arms import Arm, Design
-from app.domain.benchmark.reuse import EarlierRun, digest_of, reuse_phrase
+from app.domain.benchmark.reuse import EarlierRun, reuse_phrase
 from app.domain.benchmark.selection import Selection
 from app.domain.errors import BadInput
 from app.domain.grading.checks import SourceQuery
 from app.domain.grading.tasks import Task
 from app.domain.grading.votes import CRITERIA_A_REQUEST
+from app.domain.pieces import json_pieces, sha256_of
 from app.domain.skills.scripts import sends_to_scripts
 from app.domain.skills.text import Draft, SkillText
 from app.domain.testing.agents import AgentSetup
@@ -106,8 +107,9 @@ def keys_of_arms(inputs: BenchmarkInputs) -> dict[str, str]:
     apart = dict.fromkeys(
         ("design", "tasks", "repeats", "query_sources", "selection", "arm_keys", "earlier_runs"), True
     )
-    shared = digest_of(inputs.model_dump(exclude={**apart, "agent": {"model"}}))
-    return {arm.id: digest_of(shared, arm.model_dump(exclude={"id", "role", "model"})) for arm in inputs.design.arms}
+    shared = sha256_of(json_pieces(inputs.model_dump(exclude={**apart, "agent": {"model"}})))
+    own = {arm.id: arm.model_dump(exclude={"id", "role", "model"}) for arm in inputs.design.arms}
+    return {arm_id: sha256_of(json_pieces([shared, arm])) for arm_id, arm in own.items()}
 
 
 def check_key(task: int, check: int) -> str:

@@ -1,6 +1,5 @@
 """A skill's text, and the scopes in which a Mind can see it."""
 
-import hashlib
 import json
 from collections.abc import Collection
 from enum import StrEnum
@@ -10,6 +9,8 @@ from pydantic import AfterValidator, Field, StringConstraints
 
 from app.domain.base import Input, JsonObject, Title
 from app.domain.diff import unified_diff
+from app.domain.guards import MAX_JSON_BYTES
+from app.domain.pieces import joined, json_pieces, sha256_of
 
 MAX_BODY_BYTES = 1_000_000
 MAX_FILES = 500
@@ -93,20 +94,22 @@ class SkillText(Input):
         return f"{self.description} {when}" if when else self.description
 
     def reads_like(self, other: "SkillText") -> bool:
-        return self.digest() == other.digest()
+        return self._seen() == other._seen()
+
+    def _seen(self) -> tuple[object, ...]:
+        return self.description, self.body, self.files, self.binary_files, shown_to_agents(self.front_matter)
 
     def digest(self) -> str:
         """Equal for two texts that a run cannot tell apart, in the list or once loaded."""
         of_text = _sha256([self.description, self.body, sorted(self.files.items())])
-        # One by one, since writing a large file into JSON holds up every other thread.
-        binaries = [(path, hashlib.sha256(content.encode()).hexdigest()) for path, content in self.binary_files.items()]
+        binaries = [(path, sha256_of([content])) for path, content in self.binary_files.items()]
         # Only where there are any, so that the stored digests of other skills hold.
         extras = [sorted(part) for part in (binaries, shown_to_agents(self.front_matter).items()) if part]
         return _sha256([of_text, *extras]) if extras else of_text
 
 
 def _sha256(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()
+    return sha256_of(json_pieces(value, json.dumps))
 
 
 def places_of_tests(paths: Collection[str]) -> tuple[str, ...]:
@@ -164,14 +167,21 @@ class Draft(Edit):
 def diff(old: SkillText, new: SkillText) -> str:
     """A unified diff, part by part. Empty when nothing differs."""
     before, after = _parts(old), _parts(new)
-    parts = {**before, **after}
-    lines = (line for part in parts for line in unified_diff(before.get(part, []), after.get(part, []), part))
-    return "".join(f"{line}\n" for line in lines)
+    changed = (name for name in {**before, **after} if before.get(name) != after.get(name))
+    diffs = (unified_diff(_lines(before.get(name)), _lines(after.get(name)), name) for name in changed)
+    return joined("".join(f"{line}\n" for line in lines) for lines in diffs)
 
 
-def _parts(text: SkillText) -> dict[str, list[str]]:
+def _lines(part: str | None) -> list[str]:
+    """A file that is longer than an edit can be is not compared line by line."""
+    if part is None:
+        return []
+    return part.split("\n") if len(part) <= MAX_JSON_BYTES else [f"Long text, {sha256_of([part])[:12]}"]
+
+
+def _parts(text: SkillText) -> dict[str, str]:
     parts = {"title": text.title, "description": text.description, "body": text.body}
     parts |= {key: str(value) for key, value in shown_to_agents(text.front_matter).items()}
     parts |= {f"files/{path}": content for path, content in sorted(text.files.items())}
     parts |= {f"files/{path}": f"Binary, {_sha256(data)[:12]}" for path, data in sorted(text.binary_files.items())}
-    return {name: content.split("\n") for name, content in parts.items()}
+    return parts

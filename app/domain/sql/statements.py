@@ -3,7 +3,7 @@
 import fnmatch
 import logging
 import re
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache
 from itertools import groupby, pairwise
 
@@ -61,7 +61,8 @@ def check_read(sql: str, dialect: Dialect) -> None:
     if dialect == "clickhouse":
         _require_plain_quoting(sql)
     try:
-        _Statement(sql, dialect).check_all(_statements(_tokenizer(dialect)(dialect).tokenize(sql)))
+        with closing(_Statement(sql, dialect)) as statement:
+            statement.check_all(_statements(_tokenizer(dialect)(dialect).tokenize(sql)))
     except ParseError as error:
         raise Unparsable(_syntax_error(error)) from None
     except SqlglotError:
@@ -77,6 +78,13 @@ class _Statement:
         self._sql = sql
         self._dialect = dialect
         self._rules = DIALECTS[dialect]
+        self._trees: list[exp.Expr] = []
+
+    def close(self) -> None:
+        """Nodes point at their parents. Left so, large trees pile up for a garbage collection that stops everyone."""
+        for tree in self._trees:
+            for node in tree.walk():
+                node.parent = None
 
     def check_all(self, statements: list[list[Token]]) -> None:
         """Several statements that change no data are an error: if they were planned, the model would get no rows."""
@@ -206,6 +214,7 @@ class _Statement:
         trees = parser.parse(tokens, self._sql)
         if not trees or trees[0] is None:
             raise Unparsable("it holds no statement")
+        self._trees.append(trees[0])
         return trees[0]
 
     def _word(self, token: Token) -> str:

@@ -1,16 +1,15 @@
 """What a test will do."""
 
-import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from pydantic import Field
 
 from app.domain.base import Identifier, Input, Model
-from app.domain.benchmark.arms import Arm
 from app.domain.grading.tasks import Question, Task
 from app.domain.minds import MindProfile
+from app.domain.pieces import json_pieces, sha256_of
 from app.domain.skills.text import SkillText
 from app.domain.testing.agents import SkippedTool
 from app.domain.testing.forecast import Workload
@@ -74,13 +73,13 @@ class Plan:
     subject: Subject
     workload: Workload
     preview: Preview
-    arms: Sequence[Arm] = ()
-    """Stored beside the test, so that its runs can be found by the text that they were given."""
+    arms: Mapping[str, str | None] = field(default_factory=dict)
+    """Digests by id, stored beside the test so that its runs can be found by the text that they were given."""
 
     def fingerprint(self, mind: MindProfile) -> str:
         """Changes whenever something that the estimate was confirmed for changes."""
         parts = (self.inputs, self.subject, self.preview, mind)
-        return hashlib.sha256("".join(part.model_dump_json() for part in parts).encode()).hexdigest()
+        return sha256_of(piece for part in parts for piece in json_pieces(part.model_dump()))
 
 
 def cut_descriptions(skills: Sequence[SkillText], length: int) -> list[CutDescription]:

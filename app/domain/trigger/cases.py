@@ -98,8 +98,13 @@ def _case(case: Case, skill: str) -> ProbeCase:
 
 def _before_loading(turns: Sequence[Message], skill: str) -> list[Message]:
     """An agent that already has the skill's text has no reason to load it, and that would read as a miss."""
-    kept = [turn.model_copy(update={"calls": [c for c in turn.calls if not _opens(c, skill)]}) for turn in turns]
+    kept = (_without_opening(turn, skill) for turn in turns)
     return [turn for turn in kept if turn.text or turn.calls]
+
+
+def _without_opening(turn: Message, skill: str) -> Message:
+    calls = [call for call in turn.calls if not _opens(call, skill)]
+    return turn if calls == turn.calls else turn.model_copy(update={"calls": calls})
 
 
 def _opens(call: ToolCall, skill: str) -> bool:

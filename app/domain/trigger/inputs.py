@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pydantic import Field
 
 from app.domain.base import Model
+from app.domain.pieces import OneByOne
 from app.domain.skills.text import SkillText
 from app.domain.testing.agents import AgentSetup
 from app.domain.testing.forecast import CHARACTERS_PER_TOKEN, Workload
@@ -50,7 +51,7 @@ class ProbingInputs(Model):
     skill: SkillText
     descriptions: dict[str, str]
     """By label, as the model sees them. A tuning adds its rewrites as it goes."""
-    cases: list[ProbeCase]
+    cases: list[OneByOne[ProbeCase]]
     probes: int
     steps: int
     corpus: CorpusUsed | None

@@ -12,6 +12,7 @@ from typing import IO
 
 from app.domain.errors import BadInput, TooLarge
 from app.domain.guards import printable
+from app.domain.pieces import PIECE
 from app.formats.readers.documents import Document, naming, remaining_size, require_upload_size
 
 MAX_ZIP_ENTRIES = 20_000
@@ -73,4 +74,4 @@ def _read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
     if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise BadInput(f"{printable(entry.filename)} must be stored or compressed with deflate")
     with archive.open(entry) as content:
-        return content.read(entry.file_size + 1)
+        return b"".join(iter(partial(content.read, PIECE), b""))

@@ -14,6 +14,7 @@ from app.domain.corpora.labelling import with_labels
 from app.domain.corpora.sampling import Sampling
 from app.domain.corpora.sessions import ExternalId
 from app.domain.guards import printable
+from app.domain.pieces import encoded
 from app.formats.readers.cases import (
     EXPECTED_SKILL,
     LOAD_KEYS,
@@ -73,9 +74,9 @@ def name_after_file(filename: str) -> str:
     return str(Document({"name": PurePath(filename).stem or filename}, filename).validate(_Head).name)
 
 
-def write_corpus(name: str, version: int, summary: CorpusSummary, cases: Iterable[Case]) -> str:
+def write_corpus(name: str, version: int, summary: CorpusSummary, cases: Iterable[Case]) -> bytes:
     head = summary.model_dump(mode="json") | {"name": name, "version": version}
-    return "".join(map(_line, [{"corpus": head}, *map(_fields, cases)]))
+    return encoded(map(_line, chain([{"corpus": head}], map(_fields, cases))))
 
 
 def head_and_cases(data: bytes, filename: str) -> tuple[Document, Iterator[Document]]:

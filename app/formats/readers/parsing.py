@@ -10,6 +10,7 @@ from typing import IO, Any
 
 from app.domain import guards
 from app.domain.errors import BadInput, TooLarge
+from app.domain.workspace import as_text
 from app.formats.readers.documents import Document, Loaded, naming, remaining_size, require_upload_size
 
 MAX_DOCUMENT_BYTES = 20_000_000
@@ -82,8 +83,10 @@ def read_json_lines(source: bytes | IO[bytes], filename: str) -> Iterator[Docume
     """One document for each line that is not blank, read as it is asked for. A stream must be UTF-8."""
     notes: list[str] = []
     if isinstance(source, bytes):
-        text = read_text(source, filename)
-        source, notes = io.BytesIO(text.value.encode()), text.notes
+        if as_text(source) is None:
+            text = read_text(source, filename)
+            source, notes = text.value.encode(), text.notes
+        source = io.BytesIO(source)
     with naming(filename):
         require_upload_size(remaining_size(source))
     for number, line in enumerate(lines_of(source), start=1):

@@ -1,10 +1,10 @@
 """The files that a skill holds, by path, with those of its evals folder."""
 
-import base64
 from collections.abc import Iterable, Iterator
 
 from app.domain.errors import BadInput
 from app.domain.guards import printable
+from app.domain.pieces import encoded, from_base64
 from app.domain.skills.text import EVALS, SkillPackage, is_in_evals
 from app.formats.readers.skill_markdown import SKILL_FILE, write_skill_markdown
 
@@ -12,7 +12,7 @@ from app.formats.readers.skill_markdown import SKILL_FILE, write_skill_markdown
 def skill_files(package: SkillPackage) -> dict[str, bytes]:
     """All that the skill's folder holds, by relative path."""
     files = {path: read_asset(package, path) for path in package.assets}
-    files |= {path: text.encode() for path, text in package.files.items()}
+    files |= {path: encoded([text]) for path, text in package.files.items()}
     if SKILL_FILE in package.files:
         raise BadInput.at("files", f"{SKILL_FILE} is the skill itself; give this file another name")
     return files | {SKILL_FILE: write_skill_markdown(package).encode()}
@@ -20,7 +20,7 @@ def skill_files(package: SkillPackage) -> dict[str, bytes]:
 
 def read_asset(package: SkillPackage, path: str) -> bytes:
     try:
-        return base64.b64decode(package.assets[path], validate=True)
+        return from_base64(package.assets[path])
     except ValueError:
         raise BadInput.at(f"assets.{printable(path)}", "not valid Base64") from None
 

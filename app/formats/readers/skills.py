@@ -1,6 +1,5 @@
 """A whole skill: from a folder or a zip, and back to a zip."""
 
-import base64
 import io
 import os
 import re
@@ -12,6 +11,7 @@ from typing import IO
 
 from app.domain.errors import BadInput, TooLarge
 from app.domain.guards import printable
+from app.domain.pieces import pieces, to_base64
 from app.domain.skills.text import MAX_FILES, SkillPackage, is_in_evals, places_of_tests
 from app.domain.workspace import as_text
 from app.formats.readers.archives import UnreadFile, unzipped
@@ -56,7 +56,9 @@ def write_skill_zip(package: SkillPackage) -> bytes:
         for path, data in sorted(skill_files(package).items()):
             entry = zipfile.ZipInfo(f"{folder}/{path}")
             entry.external_attr = (stat.S_IFREG | (0o755 if data.startswith(b"#!") else 0o644)) << 16
-            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+            entry.compress_type = zipfile.ZIP_DEFLATED
+            with archive.open(entry, "w") as file:
+                file.writelines(pieces(data))
     return buffer.getvalue()
 
 
@@ -75,7 +77,7 @@ def _assemble(found: Iterable[UnreadFile], folder: str, notes: list[str]) -> Loa
         if not is_test and (text := as_text(data)) is not None:
             texts[path] = text
             continue
-        assets[path] = base64.b64encode(data).decode()
+        assets[path] = to_base64(data)
         if not is_test:
             notes.append(f"{printable(path)}: not UTF-8 text, so a run can use it only in a workspace")
     package = place.holding({**dict(skill.value), "files": texts, "assets": assets}).validate(SkillPackage)

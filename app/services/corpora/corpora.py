@@ -77,7 +77,7 @@ async def list_cases(
     return Page[ListedCase](items=items, next=str(end) if end < count else None)
 
 
-async def export_corpus(services: Services, caller: Caller, corpus_id: str, version: int | None) -> str:
+async def export_corpus(services: Services, caller: Caller, corpus_id: str, version: int | None) -> bytes:
     async with services.database.read() as session:
         corpus = await corpus_to_read(session, caller, corpus_id)
         saved = await _find_version(session, corpus, version)
@@ -156,7 +156,7 @@ async def _lines_of(session: Session, saved: VersionRow) -> list[str]:
     lines = await corpora.cases_of(session, saved)
     if lines is None:
         raise NotFound(f"There is no corpus {saved.corpus_id}.")
-    return lines.split("\n")
+    return lines
 
 
 async def corpus_to_read(session: Session, caller: Caller, corpus_id: str, *, lock: bool = False) -> CorpusRow:

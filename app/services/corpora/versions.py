@@ -1,8 +1,8 @@
 """Making corpora and their versions: from a file, from a sample, and from the labels given since the last one."""
 
 import asyncio
-import hashlib
 from collections.abc import Sequence
+from itertools import chain
 
 from app.domain.access import Caller
 from app.domain.base import JsonObject
@@ -13,13 +13,14 @@ from app.domain.corpora.views import CorpusView, ImportedCorpus
 from app.domain.edits import ABSENT, require_unchanged
 from app.domain.errors import Conflict, NotFound
 from app.domain.guards import printable
+from app.domain.pieces import sha256_of
 from app.domain.words import counted
 from app.formats.readers.corpora import name_after_file, read_corpus
 from app.services.context import Services
 from app.services.corpora.corpora import corpus_etag, corpus_to_change, corpus_view, parse_cases, skill_for_new_corpus
 from app.store import corpora, corpus_cases
 from app.store.database import Session
-from app.store.tables.corpora import CorpusRow, VersionRow
+from app.store.tables.corpora import CorpusRow
 from app.store.tables.skills import SkillRow
 
 
@@ -92,8 +93,12 @@ async def replace_cases(
 ) -> int:
     """Saves `new` as a version. A case keeps its labels while its id and request stay. Returns how many did not."""
     before = {case.id: case for case in stored}
-    kept = {case.id for case in new if case.id in before and is_same_request(before[case.id], case)}
-    cases = [imported_over(before[case.id], case) if case.id in kept else case for case in new]
+
+    def merge() -> tuple[set[str], list[Case]]:
+        kept = {case.id for case in new if case.id in before and is_same_request(before[case.id], case)}
+        return kept, [imported_over(before[case.id], case) if case.id in kept else case for case in new]
+
+    kept, cases = await asyncio.to_thread(merge)
     rows = await asyncio.to_thread(_rows, cases)
     await corpus_cases.remove(session, corpus.id, before.keys() - kept)
     await corpus_cases.change(session, corpus.id, [row for row in rows if row["id"] in kept])
@@ -130,22 +135,12 @@ def _rows(cases: Sequence[Case]) -> list[JsonObject]:
 async def _append_version(
     session: Session, caller: Caller, corpus: CorpusRow, cases: Sequence[Case], rows: list[JsonObject]
 ) -> None:
-    """Adds none if nothing differs from the newest."""
+    """`rows` must be what is stored by now. Adds none if nothing differs from the newest."""
     summary = summarise(cases, _sampling_of(corpus))
-    lines = "\n".join(row["content"] for row in rows)
-    digest = hashlib.sha256(f"{summary.model_dump_json()}\n{lines}".encode()).hexdigest()
+    lines = chain([summary.model_dump_json()], (f"\n{row['content']}" for row in rows))
+    digest = await asyncio.to_thread(sha256_of, lines)
     newest = await corpora.version(session, corpus.id, corpus.version)
     if newest and newest.digest == digest:
         return
     corpus.version += 1
-    session.add(
-        VersionRow(
-            corpus_id=corpus.id,
-            number=corpus.version,
-            digest=digest,
-            created_by=caller.user,
-            summary=summary.model_dump(mode="json"),
-            cases=lines,
-        )
-    )
-    await session.flush()
+    await corpora.add_version(session, corpus, digest, caller.user, summary.model_dump(mode="json"))

@@ -20,7 +20,7 @@ from app.domain.skills.text import SkillText
 from app.domain.standing import Standing, Visibility
 from app.domain.testing.agents import AgentSetup, ToolAccess
 from app.domain.testing.lifecycle import CONTROL, Done, MoreWork, Outcome, Work
-from app.domain.testing.planning import Plan
+from app.domain.testing.planning import Plan, Preview
 from app.domain.transcript import READ_INPUT_FILE, SKILL_TOOLS
 from app.engine.assignment import Assignment, run_control
 from app.engine.benchmark import run_chat, run_references
@@ -113,14 +113,25 @@ async def plan_benchmark(
     )
     if reuse is not None:
         inputs = await with_reuse(planning, inputs, wanted=reuse)
+    return await compute(planning.caller, _plan_of, planning, target, inputs, preview)
+
+
+def _plan_of(planning: Planning, target: Target, inputs: BenchmarkInputs, preview: Preview) -> Plan:
+    arms = inputs.design.arms
     shown = {
         "summary": plan.describe(inputs),
         "judge_models": _judges(planning, inputs),
-        "versions": [arm.id for arm in design.arms],
-        "tasks": tasks,
+        "versions": [arm.id for arm in arms],
+        "tasks": inputs.tasks,
         "warnings": plan.warnings(inputs),
     }
-    return Plan(inputs, target.subject, plan.workload(inputs), preview.model_copy(update=shown), design.arms)
+    return Plan(
+        inputs,
+        target.subject,
+        plan.workload(inputs),
+        preview.model_copy(update=shown),
+        {arm.id: arm.digest for arm in arms},
+    )
 
 
 def _result(inputs: BenchmarkInputs, done: Sequence[Done], *, complete: bool) -> BenchmarkResult:

@@ -161,7 +161,7 @@ async def _plan_member(alone: _Alone, skill: _Skill, request: SuiteRequest) -> t
         if skill.change and skill.previous and skill.previous.is_listed:
             previous = {"previous": skill.previous.description[: alone.bare.description_length]}
             inputs = inputs.model_copy(update={"descriptions": inputs.descriptions | previous})
-        trigger = plan_of(target, inputs, preview)
+        trigger = await compute(alone.caller, plan_of, target, inputs, preview)
     plans = {test: plan for test, plan in {"benchmark": benchmark, "trigger": trigger}.items() if plan}
     toolless = {"agent": alone.bare.model_copy(update={"tools": []})}
     tests = {test: plan.inputs.model_copy(update=toolless) for test, plan in plans.items()}
@@ -196,7 +196,7 @@ def _shown(inputs: SuiteInputs, plans: list[Plan]) -> JsonObject:
     return {
         "summary": describe(inputs.members, inputs.models),
         "judge_models": next((preview.judge_models for _, preview in named if preview.judge_models), []),
-        "versions": list(dict.fromkeys(arm.id for plan in plans for arm in plan.arms)),
+        "versions": list(dict.fromkeys(arm_id for plan in plans for arm_id in plan.arms)),
         "tasks": [t.model_copy(update={"title": brief(f"{name}: {t.title}")}) for name, p in named for t in p.tasks],
         "questions": [question for _, preview in named for question in preview.questions],
         "warnings": [f"Untested: {listed(untested, NAMED)}."] * bool(untested) + warnings,

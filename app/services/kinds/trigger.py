@@ -25,6 +25,7 @@ from app.services.kinds.benchmark import previous_text
 from app.services.skills.access import require_to_probe
 from app.services.skills.questions import saved_questions
 from app.services.testing.targets import Planning, Target
+from app.services.threads import compute
 from app.store import tests
 from app.store.tests import TestFilter
 
@@ -61,7 +62,8 @@ class Trigger(Probing[TriggerRequest, TriggerResult]):
         if request.compare_with:
             descriptions |= await _previous_description(planning, target, inputs)
         cases = [case.model_copy(update={"set": None}) if case.set else case for case in inputs.cases]
-        return plan_of(target, inputs.model_copy(update={"descriptions": descriptions, "cases": cases}), preview)
+        inputs = inputs.model_copy(update={"descriptions": descriptions, "cases": cases})
+        return await compute(planning.caller, plan_of, target, inputs, preview)
 
     def advance(self, inputs: PreparedInputs, done: Sequence[Done]) -> MoreWork | TriggerResult:
         if not done:

@@ -19,6 +19,7 @@ from app.engine.probes import PreparedInputs, probe_question
 from app.engine.writing.tuner import rewrite_description
 from app.services.kinds.trigger import Probing, plan_of, plan_probes
 from app.services.testing.targets import Planning, judge_models
+from app.services.threads import compute
 
 
 class Tuning(Probing[TuningRequest, TuningResult]):
@@ -39,7 +40,8 @@ class Tuning(Probing[TuningRequest, TuningResult]):
             "seed": dealt.seed,
         }
         writer = judge_models(planning.settings)[:1] if rewrites else []
-        return plan_of(target, inputs.model_copy(update=tuning), preview.model_copy(update={"judge_models": writer}))
+        preview = preview.model_copy(update={"judge_models": writer})
+        return await compute(planning.caller, plan_of, target, inputs.model_copy(update=tuning), preview)
 
     def advance(self, inputs: PreparedInputs, done: Sequence[Done]) -> MoreWork | TuningResult:
         rounds = TuningRounds.so_far(inputs, done)

@@ -38,7 +38,7 @@ POLL_SECONDS = 0.05
 
 class Execution:
     def __init__(
-        self, services: Services, recorder: Recorder, quarantine: Quarantine, test: TestRow, inputs: JsonObject | None
+        self, services: Services, recorder: Recorder, quarantine: Quarantine, test: TestRow, inputs: Model
     ) -> None:
         self._services = services
         self._recorder = recorder
@@ -46,7 +46,7 @@ class Execution:
         self._test = test
         self.org = test.org
         self._kind = KINDS[test.kind]
-        self._inputs: Model = self._kind.inputs_type.model_validate(inputs)
+        self._inputs = inputs
         self._settings = services.reread_settings().as_pinned(test.judge_models, test.sampling)
         self._awaited: dict[str, JsonObject] = {}
         self._awaiting = asyncio.Lock()

@@ -12,6 +12,7 @@ import structlog
 from app.domain.testing.lifecycle import ACTIVE, StopReason
 from app.domain.testing.progress import Progress
 from app.services.context import Services
+from app.services.kinds import KINDS
 from app.services.running.crashes import Quarantine
 from app.services.running.execution import Execution
 from app.services.running.recorder import Recorder, Write
@@ -100,12 +101,15 @@ class Runner:
         structlog.contextvars.bind_contextvars(test_id=test_id)
         try:
             async with self._services.database.read() as session:
-                test, inputs = await tests.get(session, test_id), await tests.inputs_of(session, test_id)
-            if test and test.status in ACTIVE and not self._draining:
+                test, stored = await tests.get(session, test_id), await tests.inputs_of(session, test_id)
+            if test is None or test.status not in ACTIVE:
+                return
+            inputs = await asyncio.to_thread(KINDS[test.kind].inputs_type.model_validate, stored)
+            del stored
+            if not self._draining:
                 self._executions[test_id] = execution = Execution(
                     self._services, self.recorder, self._quarantine, test, inputs
                 )
-                del inputs
                 await execution.run(lambda: self._room_for(execution))
         except Outage:
             pass  # the sweeper takes the test up again

@@ -49,7 +49,7 @@ class Catalogue:
 
     def hider_of(self, entry: Listed) -> Listed | None:
         winner = self._winners[entry.text.name]
-        return None if winner is entry else winner
+        return None if winner.skill.id == entry.skill.id else winner
 
     def require_unhidden(self, name: str, skill_id: str | None) -> None:
         winner = self._winners.get(name)
@@ -63,11 +63,12 @@ class Catalogue:
         return [e.text for e in self._winners.values() if e.text.name != name and e.skill.id != skill_id]
 
 
-async def load_catalogue(session: Session, org: str, mind_id: str) -> Catalogue:
+async def load_catalogue(session: Session, org: str, mind_id: str, *, texts: bool = False) -> Catalogue:
+    """Without `texts`, its entries have no bodies and no files."""
     return Catalogue(
         [
             Listed(skill, _scope_from(skill, mind_id), revision.number, skills.text_of(skill, revision))
-            for skill, revision in await skills.reaching(session, org, mind_id)
+            for skill, revision in await skills.reaching(session, org, mind_id, texts=texts)
         ]
     )
 

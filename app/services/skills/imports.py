@@ -1,6 +1,5 @@
 """Skills and their tests from uploaded files. An import is saved whole or not at all."""
 
-import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -27,17 +26,20 @@ from app.services.evaluations.specs import set_spec
 from app.services.minds import find_mind
 from app.services.skills.access import access_to, skill_access, skill_to_change
 from app.services.skills.exports import saved_tests
-from app.services.skills.questions import set_questions
+from app.services.skills.questions import saved_questions, set_questions
 from app.services.skills.revisions import append_revision, find_revision
 from app.services.skills.skills import add_skill
 from app.services.skills.tasks import require_tasks_unchanged, saved_tasks, set_tasks, task_limits, validate_tasks
 from app.services.skills.views import describe_skill
 from app.services.threads import compute
-from app.store import skills
+from app.store import evaluations, skills
 from app.store.database import Session
 from app.store.tables.skills import SkillRow
 
 T = TypeVar("T")
+
+_QUESTIONS = "The skill's questions were not saved"
+_SPEC = "The skill's eval spec was not saved"
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,15 +63,22 @@ async def import_skill(
     notes, tasks = package.notes + (found.notes if found else []), None
     if options and found:
         await compute(caller, _validate, services, upload, found.value, options)
+    questions = await compute(caller, _read_or_note, find_questions, package.value, _QUESTIONS) if options else None
+    spec = await compute(caller, _read_or_note, find_spec, package.value, _SPEC) if options else None
+    exported = await _revision_exported_as(services, caller, mind_id, package.value) if upload.is_zip else None
     async with services.database.write() as session:
         await find_mind(session, caller, mind_id, lock=True)
-        skill, before = await _save_package(session, caller, mind_id, package.value, base, whole=upload.is_zip)
+        skill, before = await _save_package(
+            session, caller, mind_id, package.value, base, exported, whole=upload.is_zip
+        )
         if options and found and found.value:
             with naming(upload.filename):
                 saved = await _save_tasks(services, session, skill, found.value, options)
             notes, tasks = notes + saved.notes, saved.value
-        if options:
-            notes += await _save_questions_and_spec(services, session, caller, skill, package.value, options)
+        if options and questions:
+            notes += await _save_questions(services, session, skill, questions, options)
+        if options and spec:
+            notes += await _save_spec(session, caller, skill, spec, options)
         view = await describe_skill(session, await access_to(session, caller, skill))
     return ImportedSkill(
         **dict(view), created=not before, revision_added=view.revision > before, tasks=tasks, notes=notes
@@ -105,8 +114,40 @@ async def parse_questions(
     return ParsedQuestions(items=fitted.value, notes=found.notes + fitted.notes)
 
 
+def _read_or_note(
+    find: Callable[[SkillPackage], Loaded[T] | None], package: SkillPackage, unsaved: str
+) -> Loaded[T | None] | None:
+    """A file that cannot be read or saved stays in the skill, and does not keep the skill out."""
+    try:
+        found = find(package)
+    except Refusal as refusal:
+        return Loaded(None, [f"{unsaved}: {refusal.detail}"])
+    return Loaded(found.value, found.notes) if found and found.value else None
+
+
+async def _revision_exported_as(
+    services: Services, caller: Caller, mind_id: str, package: SkillPackage
+) -> tuple[str, int] | None:
+    """The skill's id and newest revision, if `package` is that with its saved tests written in. It then adds none."""
+    async with services.database.read() as session:
+        skill = await skills.named(session, caller.org, Scope.OWN, mind_id, package.name)
+        if skill is None:
+            return None
+        newest = skills.package_of(skill, await find_revision(session, skill))
+        saved = None if dict(package) == dict(newest) else await saved_tests(session, skill)
+    exported = await compute(caller, with_tests, newest, saved) if saved else newest
+    return (skill.id, skill.revision) if dict(package) == dict(exported) else None
+
+
 async def _save_package(
-    session: Session, caller: Caller, mind_id: str, package: SkillPackage, base: str | None, *, whole: bool
+    session: Session,
+    caller: Caller,
+    mind_id: str,
+    package: SkillPackage,
+    base: str | None,
+    exported: tuple[str, int] | None,
+    *,
+    whole: bool,
 ) -> tuple[SkillRow, int]:
     """The skill, and its revision before the import: 0 if it is new."""
     namesake = await skills.named(session, caller.org, Scope.OWN, mind_id, package.name)
@@ -119,11 +160,9 @@ async def _save_package(
     session.expunge(namesake)
     skill = await skill_to_change(session, caller, namesake.id, base=base)
     before = skill.revision
-    newest = skills.package_of(skill, await find_revision(session, skill))
     if not whole:
-        package = _with_other_files(package, newest)
-    exported = await asyncio.to_thread(with_tests, newest, await saved_tests(session, skill))
-    if dict(package) != dict(exported):
+        package = _with_other_files(package, skills.package_of(skill, await find_revision(session, skill)))
+    if exported != (skill.id, before):
         await append_revision(session, caller, skill, package)
     return skill, before
 
@@ -146,29 +185,40 @@ async def _save_tasks(
     return Loaded(await set_tasks(services, session, skill, fitted.value), fitted.notes + wanted.notes)
 
 
-async def _save_questions_and_spec(
-    services: Services, session: Session, caller: Caller, skill: SkillRow, package: SkillPackage, options: ImportOptions
+async def _save_questions(
+    services: Services, session: Session, skill: SkillRow, found: Loaded[list[Question] | None], options: ImportOptions
 ) -> list[str]:
-    """Gives the notes. A file that cannot be saved stays in the skill, and does not keep the skill out."""
-    saved = await saved_tests(session, skill)
-    notes: list[str] = []
+    """Gives the notes."""
+    if found.value is None:
+        return found.notes
+    saved = await saved_questions(session, skill.id)
     try:
-        if (found := await asyncio.to_thread(find_questions, package)) and found.value:
-            wanted = _merged(saved.questions or [], found.value, lambda question: question.text, "question", options)
-            fitted = _fit_questions(services, wanted.value, trim=options.trim)
-            await set_questions(services, session, skill, fitted.value)
-            notes += found.notes + wanted.notes + fitted.notes
+        wanted = _merged(saved, found.value, lambda question: question.text, "question", options)
+        fitted = _fit_questions(services, wanted.value, trim=options.trim)
+        await set_questions(services, session, skill, fitted.value)
     except Refusal as refusal:
-        notes.append(f"The skill's questions were not saved: {refusal.detail}")
+        return [f"{_QUESTIONS}: {refusal.detail}"]
+    return found.notes + wanted.notes + fitted.notes
+
+
+async def _save_spec(
+    session: Session, caller: Caller, skill: SkillRow, found: Loaded[Spec | None], options: ImportOptions
+) -> list[str]:
+    """Gives the notes."""
+    if found.value is None:
+        return found.notes
+    row = await evaluations.spec_of(session, skill.id)
+    saved = Spec.model_validate(row.spec) if row else None
+    if found.value == saved:
+        return []
     try:
-        if (spec := await asyncio.to_thread(find_spec, package)) and spec.value != saved.spec:
-            old = saved.spec.criteria if saved.spec else []
-            criteria = _merged(old, spec.value.criteria, lambda criterion: criterion.rule_id, "rule", options)
-            await set_spec(session, caller, skill, Document({"criteria": criteria.value}, "spec").validate(Spec))
-            notes += spec.notes + criteria.notes
+        criteria = _merged(
+            saved.criteria if saved else [], found.value.criteria, lambda each: each.rule_id, "rule", options
+        )
+        await set_spec(session, caller, skill, Document({"criteria": criteria.value}, "spec").validate(Spec))
     except Refusal as refusal:
-        notes.append(f"The skill's eval spec was not saved: {refusal.detail}")
-    return notes
+        return [f"{_SPEC}: {refusal.detail}"]
+    return found.notes + criteria.notes
 
 
 def _fit_questions(services: Services, questions: list[Question], *, trim: bool) -> Loaded[list[Question]]:

@@ -35,7 +35,7 @@ async def list_revisions(services: Services, caller: Caller, skill_id: str) -> l
 
 async def get_revision(services: Services, caller: Caller, skill_id: str, number: int) -> RevisionView:
     async with services.database.read() as session:
-        row = await find_revision(session, await skill_to_read(session, caller, skill_id), number)
+        row = await find_revision(session, await skill_to_read(session, caller, skill_id), number, assets=False)
     return RevisionView(
         **dict(_summary(row)), body=row.body, files=row.files, front_matter=row.front_matter, digest=row.digest
     )
@@ -57,9 +57,11 @@ async def append_revision(session: Session, caller: Caller, skill: SkillRow, pac
     return SavedRevision(revision=skill.revision, created=changed)
 
 
-async def find_revision(session: Session, skill: SkillRow, number: int | None = None) -> RevisionRow:
+async def find_revision(
+    session: Session, skill: SkillRow, number: int | None = None, *, assets: bool = True
+) -> RevisionRow:
     """By default the newest."""
-    row = await skills.revision(session, skill.id, skill.revision if number is None else number)
+    row = await skills.revision(session, skill.id, skill.revision if number is None else number, assets=assets)
     if row is None:
         raise NotFound(f"The skill has no revision {number}; its newest is {skill.revision}.")
     return row

@@ -30,7 +30,9 @@ async def describe_skill(session: Session, access: SkillAccess, seen_from: str |
     skill = access.skill
     mind_id = seen_from or skill.mind_id
     standpoint = await _standpoint(session, access, mind_id) if mind_id else None
-    entry = standpoint.entry if standpoint else await _newest(session, access)
+    scope, number = (standpoint.entry.scope, standpoint.entry.revision) if standpoint else (skill.scope, skill.revision)
+    row = await find_revision(session, skill, number, assets=False)
+    entry = Listed(skill, Scope(scope), number, skills.text_of(skill, row))
     return SkillView(
         **dict(summarise_skill(entry, standpoint.catalogue if standpoint else None)),
         etag=access.etag,
@@ -61,11 +63,6 @@ async def _standpoint(session: Session, access: SkillAccess, mind_id: str) -> _S
     mind = await find_mind(session, access.caller, mind_id)
     catalogue = await load_catalogue(session, access.caller.org, mind_id)
     return _Standpoint(mind, catalogue, catalogue.require(access.skill.id))
-
-
-async def _newest(session: Session, access: SkillAccess) -> Listed:
-    skill = access.skill
-    return Listed(skill, Scope(skill.scope), skill.revision, skills.text_of(skill, await find_revision(session, skill)))
 
 
 async def _actions(session: Session, access: SkillAccess, standpoint: _Standpoint | None) -> dict[str, Action]:

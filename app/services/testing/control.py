@@ -1,5 +1,6 @@
 """Stop, continue, regrade and delete. Each decides under the test's row lock, so races leave one legal state."""
 
+import asyncio
 import time
 
 import structlog
@@ -96,7 +97,7 @@ async def _change_the_agents_model(session: Session, test: TestRow, model: str) 
     if not await outcomes.any_run_answered(session, test.id):
         inputs = await tests.inputs_of(session, test.id) or {}
         test.model = inputs["agent"]["model"] = model
-        await tests.save_inputs(session, test.id, blobs.pack(inputs))
+        await tests.save_inputs(session, test.id, await asyncio.to_thread(blobs.pack, inputs))
     elif test.stop_reason == StopReason.UNKNOWN_MODEL:
         detail = (
             f"This test has runs on {test.model}, so it cannot go on with {model}. Start a new test. "

@@ -9,6 +9,7 @@ from app.domain.access import Caller
 from app.domain.base import Model
 from app.domain.benchmark.runs import BenchmarkRun
 from app.domain.errors import NotFound
+from app.domain.pieces import size_of
 from app.domain.testing.runs import BaseRun, Note
 from app.domain.views import Page
 from app.formats.files import Download
@@ -42,10 +43,11 @@ async def frozen_inputs(session: Session, test: TestRow) -> Model:
 
 
 async def _read(session: Session, test: TestRow) -> tuple[Model, int]:
-    text = await tests.inputs_as_text(session, test.id)
-    if text is None:
+    stored = await tests.inputs_of(session, test.id)
+    if stored is None:
         raise NotFound(f"There is no test {test.id}.")
-    return KINDS[test.kind].inputs_type.model_validate_json(text), len(text)
+    inputs = await asyncio.to_thread(KINDS[test.kind].inputs_type.model_validate, stored)
+    return inputs, await asyncio.to_thread(size_of, stored, KEPT_CHARACTERS)
 
 
 @dataclass(frozen=True, slots=True)

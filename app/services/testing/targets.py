@@ -99,7 +99,7 @@ async def begin_planning(services: Services, caller: Caller, mind_id: str, skill
     async with services.database.read() as session:
         mind = await find_mind(session, caller, mind_id)
         has_workspace = services.sources.has_workspace(mind.sources)
-        catalogue = await load_catalogue(session, caller.org, mind_id)
+        catalogue = await load_catalogue(session, caller.org, mind_id, texts=True)
         catalogue = await with_binary_files(session, catalogue, lambda each: has_workspace or each == skill_id)
     listed = catalogue.find(skill_id) if skill_id else None
     caller.require_to_change(mind_id, permission_to_change(listed.skill if listed else None))
