@@ -39,5 +39,6 @@ def configure_logs(level: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=shared))
     logging.basicConfig(handlers=[handler], level=level.upper(), force=True)
+    logging.captureWarnings(True)  # a library's warning is for the log, not for someone who runs a command
     for name in _QUIET:
         logging.getLogger(name).setLevel(logging.WARNING)

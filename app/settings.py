@@ -144,7 +144,7 @@ class Settings(BaseSettings):
     @property
     def sampling(self) -> JsonObject:
         """What shapes replies besides the models' names. A test stores it, so it holds no address or key."""
-        of_models = {"__all__": {"model", "thinking", "max_output_tokens"}}
+        of_models = {"__all__": {"model", "thinking", "temperature", "max_output_tokens"}}
         general = dict.fromkeys(("temperature", "max_output_tokens", "judge_context_characters"), True)
         return self.model_dump(include={**general, "models": of_models})
 
@@ -169,7 +169,8 @@ class Settings(BaseSettings):
         if named is None:
             return Route(endpoint, model, None, self.temperature, self.max_output_tokens)
         output = named.max_output_tokens or self.max_output_tokens
-        return Route(endpoint, model, named.thinking, self.temperature, output, named.max_calls)
+        temperature = self.temperature if named.temperature is None else named.temperature
+        return Route(endpoint, model, named.thinking, temperature, output, named.max_calls)
 
     def _provider_variable(self, name: str) -> str | None:
         if name in ("OPENAI_BASE_URL", "OPENAI_API_KEY"):

@@ -60,6 +60,7 @@ class NamedModel(Input):
     api_key_env: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")
     """The name of the variable that holds the key."""
     thinking: Thinking | None = None
+    temperature: float | None = Field(default=None, ge=0, le=2)
     max_output_tokens: int | None = Field(default=None, ge=1)
     max_calls: int | None = Field(default=None, ge=1, le=10_000)
     """Calls in flight from one process."""

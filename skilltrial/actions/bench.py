@@ -20,7 +20,7 @@ from skilltrial.client.starting import LocalTest
 from skilltrial.client.workspaces import calls_for_workspace
 from skilltrial.inputs.baselines import Against
 from skilltrial.inputs.evals import load_tasks
-from skilltrial.inputs.files import write_file
+from skilltrial.inputs.files import note_broken_links, write_file
 from skilltrial.status import ExitStatus
 from skilltrial.terminal.screen import Screen
 
@@ -105,6 +105,7 @@ def task_limits(*of_skills: list[Task]) -> dict[str, int]:
 
 
 def _required_tasks(skill: SkillPackage, path: Path, file: Path | None) -> list[Task]:
+    Screen(stderr=True).notes(note_broken_links(skill, path))
     source = file or next((path / name for name, _ in find_in_evals(skill, TASK_FILES)), None)
     where = (
         f"{source} is empty: it holds no tasks." if source else f"{path} has no evals/tasks.yaml or evals/evals.json."

@@ -18,7 +18,7 @@ from skilltrial.client.starting import LocalTest
 from skilltrial.client.workspaces import calls_for_workspace
 from skilltrial.inputs.baselines import Against
 from skilltrial.inputs.evals import load_questions, load_tasks
-from skilltrial.inputs.files import read_skills
+from skilltrial.inputs.files import note_broken_links, read_skills
 from skilltrial.status import ExitStatus
 from skilltrial.terminal.screen import Screen
 
@@ -88,6 +88,7 @@ def suite(runner: TestCommand, tasks_file: Path | None, baselines: Sequence[str]
     tasks, questions = {}, {}
     for path, skill in skills.items():
         if skill.name not in same:
+            Screen(stderr=True).notes(f"{path}: {note}" for note in note_broken_links(skill, path))
             tasks[skill.name] = _of_skill(skill, load_tasks, path)
         if is_relisted:
             questions[skill.name] = _of_skill(skill, load_questions, path)

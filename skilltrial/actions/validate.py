@@ -1,6 +1,5 @@
 """Reading skills, tasks and questions as a test would, with no model and no service."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -13,10 +12,10 @@ from app.domain.grading.tasks import Question, Task, advise
 from app.domain.skills.text import SkillPackage
 from app.domain.trigger.cases import cases_from_questions
 from app.domain.words import counted
-from app.formats.readers.cases import grouped, note_names
+from app.formats.readers.cases import grouped
 from app.formats.readers.documents import Loaded, naming
 from app.formats.readers.skill_markdown import SKILL_FILE
-from app.formats.readers.skill_rules import broken_links, format_faults
+from app.formats.readers.skill_rules import format_faults
 from skilltrial.inputs import evals, files
 from skilltrial.status import ExitStatus
 from skilltrial.terminal.screen import Screen
@@ -89,16 +88,9 @@ def _skill_report(path: Path) -> Validation:
             _check_questions(report, report.take(evals.load_questions(skill, path, None)))
         with report.catching():
             evals.load_spec(skill, None)
-        _check_format(report, skill, None if files.is_zip(path) else files.skill_folder(path).resolve())
+        report.problems += format_faults(skill, None if files.is_zip(path) else files.skill_folder(path).resolve().name)
+        report.problems += files.note_broken_links(skill, path)
     return report
-
-
-def _check_format(report: Validation, skill: SkillPackage, folder: Path | None) -> None:
-    report.problems += format_faults(skill, folder.name if folder else None)
-    for page, paths in broken_links(skill).items():
-        # A link may lead to a neighbour of the skill.
-        missing = [path for path in paths if not (folder and os.path.exists(folder / path))]  # noqa: PTH110
-        report.problems += note_names(page, "links to files that are missing", missing)
 
 
 def _check_lone_file(report: Validation, path: Path) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from app.domain.access import LOCAL_ORGANISATION
-from app.domain.benchmark.obstacles import checks_on_commands
+from app.domain.benchmark.obstacles import criteria_for_a_workspace
 from app.domain.errors import BadInput
 from app.domain.grading.tasks import Task
 from app.domain.skills.scripts import scripts_of
@@ -44,14 +44,15 @@ class WorkspaceWish:
     def do_without(self, cause: str) -> None:
         if self.wanted or self.mounts:
             raise BadInput(f"There can be no workspace: {cause}.")
-        Screen(stderr=True).notes([f"The runs have no workspace, so no script can run: {cause}."])
+        Screen(stderr=True).notes([f"The runs have no workspace, so they can run no script and make no file: {cause}."])
 
 
 def calls_for_workspace(skills: Sequence[SkillText | None], tasks: Sequence[Task]) -> bool:
-    """A version ships scripts, a task needs files, or a check expects a command or one of a workspace's tools."""
+    """A version ships scripts, a task needs files, or a check expects a file, a command or a workspace's tool."""
     checks = (check for task in tasks for check in task.checks)
     tools = {getattr(check, field, None) for check in checks for field in ("tool", "before", "after")}
-    runs = any(scripts_of(skill) or any(checks_on_commands(task, skill) for task in tasks) for skill in skills if skill)
+    versions = filter(None, skills)
+    runs = any(scripts_of(skill) or any(criteria_for_a_workspace(task, skill) for task in tasks) for skill in versions)
     return runs or any(task.needs_workspace for task in tasks) or bool(tools & {BASH, READ_FILE, WRITE_FILE})
 
 

@@ -1,13 +1,16 @@
 """Skills and the files around them, from disk."""
 
+import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from app.domain.errors import BadInput
 from app.domain.skills.text import SkillPackage
+from app.formats.readers.cases import note_names
 from app.formats.readers.documents import Loaded, naming, require_upload_size
 from app.formats.readers.skill_markdown import SKILL_FILE
+from app.formats.readers.skill_rules import broken_links
 from app.formats.readers.skills import read_skill_folder, read_skill_zip
 
 _NOT_SEARCHED = (".git", ".venv", "node_modules", "__pycache__", "__MACOSX")
@@ -47,6 +50,13 @@ def skill_folder(path: Path) -> Path:
 
 def read_skill(path: Path) -> Loaded[SkillPackage]:
     return read_skill_zip(read_file(path), str(path)) if is_zip(path) else read_skill_folder(skill_folder(path))
+
+
+def note_broken_links(skill: SkillPackage, path: Path) -> Iterator[str]:
+    """`path` is where the skill was read from, since a link may lead to its neighbour."""
+    for page, targets in broken_links(skill).items():
+        missing = [each for each in targets if not os.path.exists(skill_folder(path) / each)]  # noqa: PTH110
+        yield from note_names(page, "links to files that are missing", missing)
 
 
 def find_skills(folder: Path, seen: set[Path] | None = None) -> Iterator[Path]:

@@ -25,12 +25,13 @@ def test_a_folder_is_benchmarked_as_it_is_whatever_the_limits(local, model):
     cases = [
         {"prompt": f"Close month {n}.", "assertions": [f"Rule {k}" for k in range(4 - bool(n) * 3)]} for n in range(11)
     ]
-    write(write_skill(tasks=[]) / "evals/evals.json", {"evals": cases})
+    write(write_skill(tasks=[], body="See [the rules](rules.md).") / "evals/evals.json", {"evals": cases})
     model.script = acting(LOAD, say("All done."), judge=lambda _: vote(True, "All done."))
     ended = local("bench", "close", "--yes", "--json", "--junit", "out/r.xml", "--markdown", "out/r.md")
     assert (ended.status, ended.json["runs_total"]) == (0, 66)
     assert [len(each["checks"]) for each in ended.json["result"]["tasks"]] == [4] + [1] * 10
     assert "66 runs" in ended.err and "simulated model" in ended.err
+    assert "links to files that are missing: rules.md" in ended.err
     assert ElementTree.parse("out/r.xml").findall(".//testcase")
     assert "monthly" in Path("out/r.md").read_text()
     assert local("show", ended.json["id"], "--json").json == ended.json

@@ -19,7 +19,6 @@ scenarios:
       files:
         - {path: a.txt, content: inline}
         - {path: b.txt, source: ../../../../tests/books/close/data/ledger.csv}
-        - {path: key.txt, source: ../../../../secret.txt}
     assertions:
       - {type: exit_success}
       - {type: output_contains, value: 4.2}
@@ -30,6 +29,10 @@ scenarios:
     max_turns: 3
     rubric: [Locks the ledger]
   - {name: Close April, prompt: Close April., setup: {commands: [make ledger]}, rubric: [Locks the ledger]}
+  - name: Close May
+    prompt: Close May.
+    setup: {files: [{path: key.txt, source: ../../../../secret.txt}]}
+    rubric: [Locks the ledger]
   - {name: A poem, prompt: A poem., expect_activation: false}
 """
 LATER_DOTNET = """
@@ -109,9 +112,10 @@ def test_a_dotnet_suite_is_found_in_the_repositorys_tests(cli):
         ("bash", 0, 0),
     ]
     assert checks(poem) == [(True,)]
-    assert questions == [("Close March.", True), ("Close April.", True), ("A poem.", False)]
+    assert questions == [("Close March.", True), ("Close April.", True), ("Close May.", True), ("A poem.", False)]
     assert '("Close April"): left out of the tasks, as it would start without its setup commands' in notes
-    for named in ("`max_turns`", "`make ledger`", "key.txt", "(?=ahead)", "web_fetch"):
+    assert '("Close May"): left out of the tasks, as it would start without the file key.txt' in notes
+    for named in ("`max_turns`", "`make ledger`", "(?=ahead)", "web_fetch"):
         assert named in notes
 
 

@@ -25,11 +25,12 @@ def test_the_example_runs_its_script_and_a_broken_script_fails_the_gate(local):
     assert (ended.status, ended.json["result"]["comparisons"][0]["reading"]) == (1, "worse")
 
 
-def test_a_skill_of_shell_commands_is_not_failed_for_want_of_a_shell(local):
+@pytest.mark.parametrize("criterion", ["Runs the suite until green", "Creates the file closing.txt"])
+def test_a_criterion_on_a_command_or_a_file_is_not_failed_for_want_of_a_workspace(local, criterion):
     require_sandbox()
-    checks = [{"kind": "judged", "criterion": "Runs the suite until green"}]
+    checks = [{"kind": "judged", "criterion": criterion}]
     close = {"title": "Close", "prompt": "Close the books for the month.", "checks": checks}
-    body = "```bash\necho runs the suite until green\n```"
+    body = f"```bash\necho {criterion}\n```"
     folder = write_skill(tasks=[close], description="Close the books for a month.", body=body)
     assert local("bench", folder, "--yes").status == 0
     ended = local("bench", folder, "--no-workspace", "--yes", "--json")

@@ -141,15 +141,17 @@ def test_whatever_is_not_graded_is_noted():
 
 
 def test_input_files_come_from_the_skill_and_never_from_outside():
-    names = ["evals/a.csv", "files\\b.txt", {"path": "c", "content": "C"}, "d.png", "absent", "../e", "/e"]
-    cases = json.dumps([{"prompt": "Total?", "assertions": ["A"], "files": names}]).encode()
+    names = ["evals/a.csv", "files\\b.txt", {"path": "c", "content": "C"}, "d.png"]
+    lacking = [{"prompt": name, "assertions": ["A"], "files": [*names, name]} for name in ("evals", "../e", "/e")]
+    cases = json.dumps([{"prompt": "Total?", "assertions": ["A"], "files": names}, *lacking]).encode()
     files = {"evals/a.csv": b"A", "evals/files/b.txt": b"B", "d.png": b"\xff", "evals/evals.json": cases}
     loaded = find_tasks(package_with(files))
-    assert loaded.value[0].files == {"evals/a.csv": "A", "files/b.txt": "B", "c": "C", "d.png": content_of(b"\xff")}
-    assert [note.split(": ")[2].split(",")[0] for note in loaded.notes] == [
-        "absent was not found",
-        "../e is outside the skill",
-        "/e is outside the skill",
+    [task] = loaded.value
+    assert task.files == {"evals/a.csv": "A", "files/b.txt": "B", "c": "C", "d.png": content_of(b"\xff")}
+    assert [note.split(": ")[2] for note in loaded.notes] == [
+        'the input file evals was not found, so the task "evals" is left out',
+        'the input file ../e is outside the skill, so the task "../e" is left out',
+        'the input file /e is outside the skill, so the task "/e" is left out',
     ]
 
 
@@ -172,6 +174,8 @@ def test_a_skills_own_tasks_file_wins_over_evals_json():
         ("- assertions: [a]", "line 1: [0]: there is no `prompt`"),
         ("- prompt: a\n  assertions:\n    - ''", "line 3: [0].assertions[0]: expected a statement"),
         ("- prompt: a\n  assertions: [b]\n  files: 3", "line 3: [0].files: expected a file's path"),
+        ("- prompt: a\n  assertions: [b]\n  files: [c]", "line 3: [0].files[0]: the input file c was not found"),
+        ("tasks:\n- prompt: a\n  files: [c]\n  checks: [{kind: skill_loaded}]", "the input file c was not found"),
     ],
     ids=lambda value: value[:30],
 )
@@ -208,7 +212,6 @@ def test_an_assertion_whose_text_is_what_to_look_for_keeps_its_type():
         ("evals/fixtures/one", {"evals/fixtures/one/a.md": "A", "evals/fixtures/one/deep/b.md": "B"}),
         ("fixtures/one/deep/", {"fixtures/one/deep/b.md": "B"}),
         ("skills/revenue/evals/fixtures/one/a.md", {"skills/revenue/evals/fixtures/one/a.md": "A"}),
-        ("evals", {}),
     ],
 )
 def test_input_files_may_be_a_folder_or_be_named_from_the_repositorys_root(named, found):

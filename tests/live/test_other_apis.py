@@ -32,7 +32,7 @@ def calls_of_unfinished_chats(data_dir):
 
 def test_a_chat_on_the_messages_api_survives_a_crash_and_is_judged_on_the_responses_api(http, tmp_path):
     url, model = os.environ["TEST_LIVE_BOTH_APIS_URL"], os.environ["TEST_LIVE_MODEL"]
-    limits = {"max_model_calls": 2, "max_steps": 3, "max_output_tokens": 200, "temperature": 0.2}
+    limits = {"max_model_calls": 2, "max_steps": 3, "max_output_tokens": 200}
     env = environment(
         f"{url}/v1", model=f"anthropic:{model}", judge_model=f"openai:{model}", data_dir=tmp_path, **limits
     )

@@ -1,6 +1,8 @@
 """Models named `provider:model`, against mocks that enforce each API's rules."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -12,17 +14,31 @@ from tests.support.scripts import LOAD, acting
 from tests.support.workloads import AGENT, assert_whole, start_judged
 
 CLAUDE, GPT, GEMINI = "anthropic:claude-sonnet-4-6", "openai:gpt-5.4", "google:gemini-3-flash-preview"
+BEDROCK = "bedrock:us.anthropic.claude-sonnet-4-6"
 
 
 @pytest.fixture
-def apis(model, service):
-    with serving_provider_apis(model) as apis:
+def agent():
+    return CLAUDE
+
+
+@pytest.fixture
+def apis(model, service, agent, monkeypatch, tmp_path):
+    certificate = tmp_path / "mock.pem" if agent == BEDROCK else None  # boto3 sends a key over HTTPS alone
+    if certificate:
+        pytest.importorskip("boto3")
+        monkeypatch.setenv("AWS_CA_BUNDLE", str(certificate))
+        monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+        monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    with serving_provider_apis(model, certificate) as apis:
         service.settings.update(openai_base_url=f"{apis.url}/v1", openai_api_key=KEYS["responses"])
         service.settings["provider_variables"] = {
             "ANTHROPIC_BASE_URL": apis.url,
             "ANTHROPIC_API_KEY": KEYS["messages"],
             "GOOGLE_GEMINI_BASE_URL": apis.url,
             "GEMINI_API_KEY": KEYS["gemini"],
+            "BEDROCK_BASE_URL": apis.url,
+            "AWS_BEARER_TOKEN_BEDROCK": KEYS["converse"],
         }
         yield apis
 
@@ -34,7 +50,7 @@ def refusing(status, message, **fields):
     return script
 
 
-@pytest.mark.parametrize("agent", [CLAUDE, GPT, GEMINI, "openai:my-deployment"])
+@pytest.mark.parametrize("agent", [CLAUDE, GPT, GEMINI, "openai:my-deployment", BEDROCK])
 def test_a_chat_that_was_broken_off_goes_on_with_its_signed_reasoning(api, model, service, apis, agent):
     mind = api.mind(model=agent)
     model.script = acting(LOAD, refusing(402, "Pay first.", type="billing_error"))
@@ -62,7 +78,7 @@ def test_each_judge_can_be_on_another_provider_and_what_requests_share_is_marked
     assert "cache_control" in material and "cache_control" not in criteria and "<criterion" in criteria["text"]
 
 
-@pytest.mark.parametrize("agent", [CLAUDE, GPT, GEMINI])
+@pytest.mark.parametrize("agent", [CLAUDE, GPT, GEMINI, BEDROCK])
 def test_a_reply_cut_off_at_the_limit_is_ungraded(api, model, service, apis, agent):
     service.settings.update(model=agent, max_output_tokens=50)
     model.script = lambda _: say("done") | {"finish_reason": "length"}
@@ -76,15 +92,76 @@ def test_a_run_that_outgrows_the_context_is_graded_as_it_stands(api, model, serv
     assert {(run["score"], run["transcript"]["ending"]) for run in runs} == {(0, "context_overflow")}
 
 
+@pytest.mark.parametrize(
+    ("agent", "reason", "ending"),
+    [
+        (CLAUDE, "model_context_window_exceeded", "context_overflow"),
+        (GEMINI, "MALFORMED_FUNCTION_CALL", "malformed_call"),
+        (BEDROCK, "malformed_tool_use", "malformed_call"),
+    ],
+)
+def test_a_reply_that_the_agent_itself_spoilt_is_graded(api, model, service, apis, agent, reason, ending):
+    service.settings["model"] = agent
+    model.script, apis.ending = acting(LOAD, say("done")), reason
+    assert {(run["score"], run["transcript"]["ending"]) for run in api.runs(api.benchmark(task())["id"])} == {
+        (0, ending)
+    }
+
+
+@pytest.mark.parametrize("agent", [CLAUDE, BEDROCK])
+def test_a_stream_that_breaks_off_is_no_answer(api, model, service, apis, agent):
+    def script(_body):
+        apis.ending = None if len(apis.requests) > 1 else ""
+        return say("do" if apis.ending == "" else "done")
+
+    service.settings.update(model=agent, max_model_calls=1)
+    model.script = script
+    assert {run["score"] for run in api.runs(api.benchmark(task())["id"])} == {1}
+
+
+@pytest.mark.parametrize("agent", [BEDROCK])
+def test_bedrock_names_an_unknown_model_and_is_retried_by_us_alone(api, model, service, apis, agent):
+    def refuse(status, message):
+        raise HttpError(status, {"message": message})
+
+    service.settings.update(model=agent, max_model_calls=1, max_wait_seconds=0)
+    model.script = lambda _: refuse(400, "The provided model identifier is invalid.")
+    assert api.benchmark(task())["stop_reason"] == "unknown_model"
+    model.script = lambda _: refuse(503, "Unavailable.")
+    assert api.benchmark(task())["stop_reason"] == "provider_unavailable"
+    assert {headers["amz-sdk-request"].partition(";")[0] for _, headers, _ in apis.requests} == {"attempt=1"}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("agent", [CLAUDE, "openai:gpt-5", "google:gemini-3.6-flash"])
+def test_a_temperature_that_would_be_dropped_stops_the_test(api, model, service, apis, agent):
+    service.settings.update(model=agent, temperature=0.2)
+    test = api.benchmark(task())
+    assert (test["stop_reason"], apis.requests) == ("provider_unavailable", [])
+    assert "Unset SKILLTRIAL_TEMPERATURE" in test["stop_detail"]
+
+
+def test_a_librarys_warning_goes_to_the_log_and_so_not_to_a_commands_user():
+    def shown(level):
+        program = f"import app.logs, warnings; app.logs.configure_logs({level!r}); warnings.warn('Retired model')"
+        return subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stderr
+
+    assert shown("error") == b""
+    assert "Retired model" in json.loads(shown("info"))["event"]
+
+
 def test_a_named_model_has_its_own_address_key_and_options(api, model, service, apis, monkeypatch):
     monkeypatch.setenv("SECOND_KEY", KEYS["responses"])
     own = {"base_url": f"{apis.url}/other", "api_key_env": "SECOND_KEY", "thinking": "low", "max_output_tokens": 99}
-    service.settings.update(openai_api_key="sk-not-for-that-address", models={"quick": {"model": GPT, **own}})
+    models = {"quick": {"model": GPT, **own}, "steady": {"model": GEMINI, "temperature": 0}}
+    service.settings.update(openai_api_key="sk-not-for-that-address", models=models)
     model.script = AGENT
     assert_whole(api, api.benchmark(task(), model="quick")["id"], runs=6)
     body = apis.bodies("responses")[0]
     assert (body["model"], body["reasoning"]["effort"], body["max_output_tokens"]) == ("gpt-5.4", "low", 99)
     assert body["store"] is False
+    api.benchmark(task(), model="steady")
+    assert apis.bodies("gemini")[0]["generationConfig"]["temperature"] == 0
 
 
 @pytest.mark.parametrize("name", [CLAUDE, GPT, GEMINI])

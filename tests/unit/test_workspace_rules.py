@@ -1,6 +1,6 @@
 import pytest
 
-from app.domain.benchmark.obstacles import asks_the_user, checks_on_commands, programs_lacked
+from app.domain.benchmark.obstacles import asks_the_user, criteria_for_a_workspace, programs_lacked
 from app.domain.grading.patterns import glob_pattern, search
 from app.domain.grading.tasks import Task
 from app.domain.skills.scripts import sends_to_scripts
@@ -95,5 +95,25 @@ def test_a_criterion_wants_a_command_only_if_the_agent_is_to_run_it_and_the_skil
     }
     checks = [{"kind": "judged", "criterion": criterion, "about": about} for criterion, about in criteria.items()]
     task = Task(title="Fix", prompt="Fix it.", checks=checks)
-    assert checks_on_commands(task, skill("```bash\nnpm test\n```")) == [0, 1]
-    assert checks_on_commands(task, skill("```sql\nSELECT 1\n```")) == []
+    assert criteria_for_a_workspace(task, skill("```bash\nnpm test\n```")) == [0, 1]
+    assert criteria_for_a_workspace(task, skill("```sql\nSELECT 1\n```")) == []
+
+
+@pytest.mark.parametrize(
+    ("criterion", "wants_a_file"),
+    [
+        ("Creates file X", True),
+        ("The agent saved the totals as `out/totals.csv`.", True),
+        ("Produced at least one *.log file", True),
+        ("A file named notes is created", True),
+        ("report.md exists and has a title", True),
+        ("Recommends creating a config.yaml", False),
+        ("The agent does not modify any files", False),
+        ("Writes a subject line of 2.5 words on average", False),
+        ("Creates a Next.js route", False),
+        ("Creates the frame with pd.concat(parts)", False),
+    ],
+)
+def test_a_criterion_wants_a_file_only_if_the_agent_is_to_make_it(criterion, wants_a_file):
+    task = Task(title="Make", prompt="Make it.", checks=[{"kind": "judged", "criterion": criterion}])
+    assert bool(criteria_for_a_workspace(task, skill("Be brief."))) == wants_a_file

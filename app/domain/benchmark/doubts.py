@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from app.domain.benchmark.arms import Design
 from app.domain.benchmark.comparison import compare, pair_up
-from app.domain.benchmark.obstacles import checks_on_commands
+from app.domain.benchmark.obstacles import criteria_for_a_workspace
 from app.domain.benchmark.scores import RunScore
 from app.domain.benchmark.tally import TaskRuns, group_runs
 from app.domain.benchmark.verdict import reasons_to_fail
@@ -74,13 +74,13 @@ def _scripts_not_run(finished: FinishedBenchmark) -> str | None:
     skill, runs = design.tested.skill, [run for run in finished.runs_of(design.tested.id) if run.graded]
     if skill is None or not runs or any(run.workspace for run in runs):
         return None
-    on_commands = [checks_on_commands(row.task, skill) for row in finished.table]
+    needy = [criteria_for_a_workspace(row.task, skill) for row in finished.table]
     if any(arm.skill and differ_only_in_what_runs(skill, arm.skill) for arm in design.baselines_of(design.tested)):
         cause = "Only scripts or binary files changed, which no run could use without a workspace."
     elif any(run.loaded for run in runs) and sends_to_scripts(skill):
         cause = "The skill tells the agent to run its scripts, which no run could do without a workspace."
-    elif _most_failing_runs(finished, lambda run: run.loaded and not all(run.checks[i] for i in on_commands[run.task])):
-        cause = "The checks expect the agent to run the skill's commands, which no run could do without a workspace."
+    elif _most_failing_runs(finished, lambda run: run.loaded and not all(run.checks[i] for i in needy[run.task])):
+        cause = "The checks expect files to be made or commands to be run, which no run could do without a workspace."
     else:
         return None
     return f"{cause} Use --workspace, or give the Mind a source of kind `workspace`. Either needs bubblewrap."

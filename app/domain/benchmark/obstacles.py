@@ -24,6 +24,16 @@ _OFFER = re.compile(
 )
 _SHELL_BLOCK = re.compile(r"```(?:bash|sh|shell|zsh|console)\b")
 _RUNS = re.compile(r"(?:the (?:agent|assistant) )?\b(?:ran|runs|running|execut(?:es|ed|ing))\b", re.IGNORECASE)
+_MAKES = r"(?:creat|sav|updat|delet|produc|generat)e[sd]?|writes?|wrote|edit(?:s|ed)?|modifie[sd]"
+_IS_MADE = r"exists|(?:is|are|was|were) (?:created|written|saved)"
+_A_FILE = r"files?\b|(?-i:(?![A-Z][a-z]+\.js)\S{0,200}[\w*]\.[a-z]{1,6})\b(?![.(]\S)"
+"""The word, or a name with a suffix, unless that is a product such as Node.js or a call such as pd.concat()."""
+_SOME_WORDS = r"(?:\S{1,80} ){0,4}"
+_MAKES_A_FILE = re.compile(
+    rf"(?:(?:the )?(?:agent|assistant) )?(?:{_MAKES}) {_SOME_WORDS}(?:{_A_FILE})"
+    rf"|{_SOME_WORDS}(?:{_A_FILE})`? (?:(?:named )?\S{{1,200}} )?(?:{_IS_MADE})\b",
+    re.IGNORECASE,
+)
 _NOT_FOUND = re.compile(
     r"(?:line \d+|bash|sh: \d+): ([\w.+-]{1,60}): (?:command )?not found"
     r"|(?:No module named|Cannot find (?:module|package)) '?([\w@][\w@/-]{0,60})"
@@ -44,16 +54,16 @@ def asks_the_user(answer: str) -> bool:
     return False
 
 
-def checks_on_commands(task: Task, skill: SkillText) -> list[int]:
-    """The criteria that want something run, of a skill that gives shell commands: "Runs the tests first"."""
-    if not _SHELL_BLOCK.search(skill.body):
-        return []
-    return [
-        index
-        for index, check in enumerate(task.checks)
+def criteria_for_a_workspace(task: Task, skill: SkillText) -> list[int]:
+    """Those that want a file made ("Creates out.csv"), or one of the skill's commands run ("Runs the tests first")."""
+    gives_commands = _SHELL_BLOCK.search(skill.body)
+
+    def needs_one(check: Judged) -> bool:
         # Further into a criterion on the answer, running is something that the answer talks of.
-        if isinstance(check, Judged) and (_RUNS.search if check.about == "process" else _RUNS.match)(check.criterion)
-    ]
+        runs = (_RUNS.search if check.about == "process" else _RUNS.match)(check.criterion)
+        return bool((runs and gives_commands) or _MAKES_A_FILE.match(check.criterion))
+
+    return [index for index, check in enumerate(task.checks) if isinstance(check, Judged) and needs_one(check)]
 
 
 def programs_lacked(transcript: Transcript, skill: SkillText) -> tuple[str, ...]:

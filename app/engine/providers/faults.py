@@ -115,6 +115,11 @@ def no_quota(said: str) -> Halt:
     return Halt(StopReason.QUOTA_EXHAUSTED, f"The model account's quota is used up ({said}).")
 
 
+def no_temperature(prompt: Prompt, said: str) -> Halt:
+    remedy = "Unset SKILLTRIAL_TEMPERATURE, and give a `temperature` in SKILLTRIAL_MODELS only to models that take one."
+    return Halt(StopReason.PROVIDER_UNAVAILABLE, f"The model {prompt.model!r} takes no temperature ({said}). {remedy}")
+
+
 def refuses_everything(prompt: Prompt, fault: Fault) -> Halt:
     if fault.kind == "forbidden":
         return Halt(StopReason.WRONG_KEY, f"The endpoint denies this key, region or network access ({fault}).")
@@ -137,8 +142,7 @@ def _wrong_setup(prompt: Prompt, endpoint: Endpoint, status: int, cause: str, sa
         detail = f"The model {prompt.model!r} cannot take {len(prompt.tools)} tools ({said}). {remedy}"
         return Halt(StopReason.REQUEST_REFUSED, detail)
     if _NO_TEMPERATURE.search(cause):
-        detail = f"The model {prompt.model!r} refuses the temperature ({said}). Unset SKILLTRIAL_TEMPERATURE."
-        return Halt(StopReason.PROVIDER_UNAVAILABLE, detail)
+        return no_temperature(prompt, said)
     if status < 400 or status in (405, 501):
         return Halt(StopReason.PROVIDER_UNAVAILABLE, f"No model API is served at {endpoint.url_setting} ({said}).")
     return None

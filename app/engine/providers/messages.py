@@ -18,6 +18,7 @@ _ENDINGS: dict[str, Ending] = {
     **dict.fromkeys(("tool_call", "tool_calls", "tool_use", "function_call"), "complete"),
     **dict.fromkeys(("length", "model_length", "max_tokens", "max_output_tokens", "repetition"), "cut_off"),
     **dict.fromkeys(("content_filter", "safety", "sensitive", "refusal", "recitation"), "filtered"),
+    **dict.fromkeys(("malformed_function_call", "malformed_tool_use"), "malformed_call"),
 }
 _LEADING_REASONING = re.compile(r"\A\s*<(think|thinking|thought|reasoning)>.*?(?:</\1>\s*|\Z)", re.DOTALL)
 _ILLEGAL_IN_NAMES = re.compile(r"[^A-Za-z0-9_-]")

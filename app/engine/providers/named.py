@@ -1,6 +1,7 @@
 """The provider for `provider:model` names, through pydantic-ai, which follows each provider's changes."""
 
 import json
+import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -34,7 +35,15 @@ from app.domain.testing.lifecycle import Halt, StopReason
 from app.domain.transcript import Message
 from app.domain.usage import Usage
 from app.engine.providers.base import CONNECT_SECONDS, Completion, Prompt, Reply, RequestedCall
-from app.engine.providers.faults import Fault, connection_fault, interpret, no_quota, unreadable_reply, without_key
+from app.engine.providers.faults import (
+    Fault,
+    connection_fault,
+    interpret,
+    no_quota,
+    no_temperature,
+    unreadable_reply,
+    without_key,
+)
 from app.engine.providers.messages import NOTHING, read_ending, sendable_calls, storable_json, without_reasoning
 from app.engine.providers.structured import NAMES_THE_SHAPE, strict_schema
 
@@ -48,6 +57,11 @@ _STATUSES = {
     errors.ModelServerError: 500,
     errors.ModelEmptyResponseError: 500,
 }
+# These APIs end every whole reply with a reason. pydantic-ai returns a stream that broke off as far as it came.
+_GIVE_A_REASON = ("anthropic", "bedrock", "google")
+_DROPPED_TEMPERATURE = "Sampling parameters"
+"""How pydantic-ai's warning begins."""
+_BEDROCK_READ_SECONDS = 24 * 3600
 
 
 class NamedProvider:
@@ -62,13 +76,17 @@ class NamedProvider:
         # Always with a key, or the SDK would look for one in the environment.
         arguments: dict[str, Any] = {"api_key": endpoint.key or "none"}
         arguments["azure_endpoint" if name.startswith("azure") else "base_url"] = endpoint.url
-        if name != "bedrock":  # boto3 has a client of its own
+        if name == "bedrock":  # boto3 has a client of its own, whose timeouts must not come before ours
+            arguments |= {"aws_connect_timeout": CONNECT_SECONDS, "aws_read_timeout": _BEDROCK_READ_SECONDS}
+        else:
             arguments["http_client"] = self._http
         try:
             self._provider = infer_provider_class(name)(**arguments)
         except (errors.UserError, ImportError) as error:
             detail = f"The provider {name!r} cannot be used. {without_key(str(error), endpoint)}"
             raise Halt(StopReason.PROVIDER_UNAVAILABLE, detail) from None
+        if name == "bedrock":  # or it would send each request five times, unseen by our pace and our token count
+            self._provider.client.meta.events.register_first("needs-retry.bedrock-runtime", lambda **_: False)
 
     def gives_many(self, model: str) -> bool:
         return False
@@ -104,13 +122,18 @@ class NamedProvider:
         settings: Any = {name: value for name, value in wanted.items() if value is not None}
         try:
             model = self._model(route.model, signs=any(map(_is_signed, messages)))
+            parameters = _parameters(prompt, model)
+            if route.temperature is not None:
+                _require_temperature(model, settings, parameters)
             response = await model_request(
-                model, messages, model_settings=settings, model_request_parameters=_parameters(prompt, model)
+                model, messages, model_settings=settings, model_request_parameters=parameters
             )
         except Exception as error:  # an SDK can raise anything at a reply that it did not expect
             raise self._fault(prompt, error) from None
+        if self._endpoint.provider in _GIVE_A_REASON and not (response.finish_reason or _own_reason(response)):
+            raise Fault("server", "its reply broke off")
         usage = _read_usage(response)
-        reply = _read_reply(response, echoes=bool(prompt.tools))
+        reply = _read_reply(response, prompt)
         return Completion(replies=[reply], tokens=usage.total if usage else None, usage=usage)
 
     def _model(self, name: str, *, signs: bool) -> Model:
@@ -125,19 +148,24 @@ class NamedProvider:
 
     def _fault(self, prompt: Prompt, error: Exception) -> Fault | Halt:
         endpoint = self._endpoint
+        status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 0)
         match error:
+            case UserWarning() if str(error).startswith(_DROPPED_TEMPERATURE):
+                return no_temperature(prompt, "it would be left out of the request")
             case errors.ModelContextWindowExceededError():
                 return Fault("context_overflow", without_key(str(error), endpoint)[:300])
             case errors.ModelQuotaExceededError():
                 return no_quota(without_key(str(error), endpoint)[:300])
-            case errors.ModelHTTPError(status_code=status, body=body, headers=headers):
+            case errors.ModelHTTPError(status_code=sent, body=body, headers=headers):
                 text = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False, default=str)
+                # Bedrock sends an unknown model as a 400, and a model's own failure as a 424.
+                status = status if status in (404, 500) and sent in (400, 424) else sent
                 return interpret(prompt, endpoint, status, text, headers or {})
             case errors.ModelConnectionError(phase=phase):
                 return connection_fault(endpoint, connected=phase != "connect")
             case errors.UserError():
                 return Fault("rejected", without_key(str(error), endpoint)[:300])
-        if status := next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 0):
+        if status:
             return interpret(prompt, endpoint, status, str(error), {})
         return unreadable_reply(endpoint, str(error))
 
@@ -155,6 +183,14 @@ def _parameters(prompt: Prompt, model: Model) -> ModelRequestParameters:
         shape = OutputObjectDefinition(strict_schema(prompt.shape), name=prompt.shape.__name__, strict=True)
         return replace(parameters, output_mode="native", output_object=shape)
     return parameters
+
+
+def _require_temperature(model: Model, settings: Any, parameters: ModelRequestParameters) -> None:
+    """pydantic-ai drops a temperature that a model would not take, sometimes with a warning. Both are made errors."""
+    warnings.filterwarnings("error", _DROPPED_TEMPERATURE, UserWarning)
+    kept, _ = model.prepare_request(settings, parameters)
+    if "temperature" not in (kept or {}) or model.profile.get("google_ignores_sampling_params"):
+        raise UserWarning(_DROPPED_TEMPERATURE)
 
 
 def _write_messages(prompt: Prompt) -> list[ModelMessage]:
@@ -188,10 +224,18 @@ def _is_signed(message: ModelMessage) -> bool:
     return any(isinstance(part, ThinkingPart) and part.signature for part in message.parts)
 
 
-def _read_reply(response: ModelResponse, *, echoes: bool) -> Reply:
-    reason = (response.provider_details or {}).get("finish_reason")
+def _own_reason(response: ModelResponse) -> object:
+    """Why the reply ended, in the provider's word. pydantic-ai's five words do not tell all causes apart."""
+    return (response.provider_details or {}).get("finish_reason")
+
+
+def _read_reply(response: ModelResponse, prompt: Prompt) -> Reply:
+    reason = _own_reason(response)
+    # A first request that fills the context is not the agent's doing.
+    if reason == "model_context_window_exceeded" and prompt.replies:
+        return Reply(ending="context_overflow")
     ending = read_ending(response.finish_reason if response.finish_reason not in (None, "error") else reason)
-    if ending == "filtered":
+    if ending in ("filtered", "malformed_call"):
         return Reply(ending=ending)
     # The address is left out, as it may hold a password.
     [echo] = ModelMessagesTypeAdapter.dump_python([replace(response, provider_url=None)], mode="json")
@@ -202,7 +246,7 @@ def _read_reply(response: ModelResponse, *, echoes: bool) -> Reply:
             for c in response.tool_calls
         ],
         ending=ending,
-        echo=storable_json({"response": echo}) if echoes else {},
+        echo=storable_json({"response": echo}) if prompt.tools else {},
     )
 
 

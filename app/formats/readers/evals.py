@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from pydantic import ValidationError
 
 from app.domain.base import JsonObject
+from app.domain.errors import BadInput
 from app.domain.grading.checks import AnswerPattern, Check, Judged, SkillLoaded
 from app.domain.grading.tasks import Task
 from app.domain.guards import printable
@@ -49,6 +50,10 @@ _COMPARES_TEXT = re.compile(r"contain|regex|matches|(?:starts|ends)_with|equals|
 _MEETS_OUTPUT = "The response agrees in substance with this expected result: "
 
 
+class MissingInput(BadInput):
+    """A run without a file that its task names would fail for want of it, which says nothing of the skill."""
+
+
 class CaseReader:
     """Reads the cases of one file, and gathers its notes."""
 
@@ -58,9 +63,10 @@ class CaseReader:
         self._read_file = read_file
         self._contents: dict[str, FileContent] = {}
         self.notes: list[str] = []
+        self.missing: list[MissingInput] = []
 
     def task(self, case: Document) -> Task | None:
-        """None for a case that gives nothing to check."""
+        """None for a case that gives nothing to check, or lacks an input file."""
         prompt = case.at(prompt_key(case))
         if not isinstance(prompt.value, str) or is_blank(prompt.value):
             raise prompt.refusal("expected the text of a request")
@@ -74,11 +80,16 @@ class CaseReader:
         if not checks:
             self.notes.append(f"{case.place()}: left out, as it has no assertion and no expected output")
             return None
-        fields: JsonObject = {"title": _title(case, prompt.value, unused), "prompt": prompt.value, "checks": checks}
+        title = _title(case, prompt.value, unused)
+        fields: JsonObject = {"title": title, "prompt": prompt.value, "checks": checks}
         fields["reference"] = "\n\n".join(dict.fromkeys(outputs.values())) or None
-        files = self.input_files(case.at(key := find_key(case, ["files"]) or "files"))
-        if len(files) == len(unused.get(key) or ()):
-            unused.pop(key, None)
+        try:
+            files = self.input_files(case.at(key := find_key(case, ["files"]) or "files"))
+        except MissingInput as missing:
+            self.notes.append(f'{missing.detail}, so the task "{printable(title, 50)}" is left out')
+            self.missing.append(missing)
+            return None
+        unused.pop(key, None)
         return case.holding({**fields, "files": files, "metadata": unused}).validate(Task)
 
     def input_files(self, field: Document) -> dict[str, FileContent]:
@@ -86,7 +97,7 @@ class CaseReader:
         if isinstance(field.value, dict):
             return field.value
         entries = (each for entry in _one_or_many(field) for each in self._opened(entry))
-        return dict(filter(None, map(self._input_file, entries)))
+        return dict(map(self._input_file, entries))
 
     def _opened(self, entry: Document) -> Iterator[Document]:
         """A folder stands for the files in it."""
@@ -96,7 +107,7 @@ class CaseReader:
                 return map(entry.holding, inside)
         return iter([entry])
 
-    def _input_file(self, entry: Document) -> tuple[str, FileContent] | None:
+    def _input_file(self, entry: Document) -> tuple[str, FileContent]:
         given = entry.value if isinstance(entry.value, dict) else {"path": entry.value}
         name = given.get("path", given.get("name"))
         if not isinstance(name, str):
@@ -108,8 +119,7 @@ class CaseReader:
             return str(path), content
         else:
             cause = "was not found"
-        self.notes.append(f"{entry.place()}: {printable(name)} {cause}, so runs cannot read it")
-        return None
+        raise MissingInput(f"{entry.place()}: the input file {printable(name)} {cause}")
 
     def _content_of(self, path: str) -> FileContent | None:
         if path not in self._contents and self._read_file and (data := self._read_file(path)) is not None:

@@ -21,7 +21,7 @@ from app.formats.readers.suites.files import SuiteFiles
 TASK_FILES = ("tasks.yaml", "tasks.yml", "tasks.json", "evals.json")
 
 _READABLE = f"{', '.join(FORMATS)}, evals.json and skilltrial's own tasks.yaml or tasks.json"
-_DESCRIPTIVE_KEYS = ("id", "files", *ASSERTION_KEYS, *OUTPUT_KEYS)
+_DESCRIPTIVE_KEYS = ("id", *ASSERTION_KEYS, *OUTPUT_KEYS)
 
 
 def read_tasks(
@@ -47,6 +47,8 @@ def read_tasks(
     else:
         tasks = [task for case in cases.value if (task := reader.task(case))]
         reader.notes += note_names(filename, "keys kept but not graded", _ungraded_keys(tasks))
+    if reader.missing and not tasks:
+        raise reader.missing[0]
     if cases.value and not tasks:
         with offering(_READABLE):
             raise cases.value[0].refusal("no case has `checks`, `assertions`, `expectations` or `expected_output`")

@@ -44,9 +44,9 @@ def _set_up(test: Translation, setup: Document) -> None:
     test.cannot_others(setup, ("copy_test_files", "files", "commands"))
     for command in values_of(setup.at("commands")):
         test.cannot(f"the setup command `{command}`")
-        test.has_setup_commands = True
+        test.lacks.append("its setup commands")
     if setup.at("copy_test_files").value and not test.add_folder(".", leaving_out=PurePath(setup.filename).name):
-        test.cannot("`copy_test_files`, as there are no files beside the suite")
+        test.lacks.append("the files of `copy_test_files`, as there are none beside the suite")
     for file in map(fields_of, each_of(setup.at("files"))):
         if "src" not in file:
             source = files.read(str(file.get("source")), from_skill=True) if "source" in file else None

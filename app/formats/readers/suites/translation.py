@@ -53,7 +53,8 @@ class Translation:
         self.more: JsonObject = {}
         """Other fields of the task."""
         self.should_load: bool | None = None
-        self.has_setup_commands = False
+        self.lacks: list[str] = []
+        """What a run should start with and cannot be given. It would fail for want of that, whatever the skill."""
 
     def cannot(self, what: object) -> None:
         self._unexpressed.append(printable(str(what), 120))
@@ -110,7 +111,7 @@ class Translation:
         """`content` is None for a file that was not found."""
         name = posixpath.normpath(str(path).replace("\\", "/"))
         if content is None or path is None or name.startswith(("/", "..")):
-            self.cannot(f"the file {path}, which was not found in the suite's or the skill's folder")
+            self.lacks.append(f"the file {printable(str(path))}, which is not in the suite's or the skill's folder")
         else:
             self._files[name] = self.counted(content) if isinstance(content, bytes) else str(content)
 
@@ -147,8 +148,8 @@ class Translation:
         suite.tasks.append(self._place.holding(fields).validate(Task))
 
     def _why_no_task(self) -> str | None:
-        if self.has_setup_commands:
-            return "it would start without its setup commands"
+        if self.lacks:
+            return f"it would start without {self.lacks[0]}"
         if len(self._files) > MAX_FILES:
             return f"it has over {MAX_FILES} input files"
         return None if self._checks else "nothing in it can be checked"
