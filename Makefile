@@ -7,8 +7,9 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 demo: install
 	@$(BIN)/python -m examples.demo
 
+# Without cached bytecode, each server that a test starts would compile the whole program again.
 test: lint
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --quiet $(PYTEST_ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --quiet $(PYTEST_ARGS)
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

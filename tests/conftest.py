@@ -1,13 +1,16 @@
+import gc
 import itertools
 import os
 import sqlite3
 from contextlib import ExitStack, closing
 
 import httpx2
+import hypothesis
 import pytest
 
 from app.domain.model_settings import PROVIDER_VARIABLES
 from app.logs import configure_logs
+from skilltrial.__main__ import OBJECTS_BETWEEN_COLLECTIONS
 from skilltrial.simulator import Faults, Simulator, running
 from tests.support.api import Api, wait_until
 from tests.support.service import running_service
@@ -18,6 +21,16 @@ LEDGER = """
     CREATE TABLE entries (region TEXT, status TEXT, amount REAL);
     INSERT INTO entries VALUES ('north', 'posted', 1200.5), ('south', 'posted', 3009.5), ('south', 'void', 99);
 """
+
+
+def pytest_configure():
+    hypothesis.settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
+    hypothesis.settings.load_profile("repeatable")
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # as a server does, or each full collection looks through every library and test
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -109,6 +109,10 @@ class Api:
     def estimate(self, mind, skill=None, kind="benchmark", **request):
         return self.post(f"/v1/minds/{mind}/estimates", {"kind": kind, "skill_id": skill, **request})
 
+    def try_estimate(self, mind, skill=None, kind="benchmark", **request):
+        """The response, which may be a refusal."""
+        return self.request("POST", f"/v1/minds/{mind}/estimates", {"kind": kind, "skill_id": skill, **request})
+
     def start(self, mind, skill=None, kind="benchmark", **request):
         estimate = self.estimate(mind, skill, kind, **request)
         return self.post(f"/v1/minds/{mind}/tests", {"estimate_id": estimate["id"]})["id"]

@@ -3,7 +3,7 @@
 import json
 import re
 
-from skilltrial.simulator import call, say
+from skilltrial.simulator import HttpError, call, say
 from tests.support.api import SKILL
 
 LOAD = call("load_skill", name=SKILL["name"])
@@ -15,6 +15,10 @@ def is_judge(body):
 
 def is_control(body):
     return is_judge(body) and "chairs are in the store room" in body["messages"][-1]["content"]
+
+
+def is_grading(body):
+    return is_judge(body) and not is_control(body)
 
 
 def has_skill(body):
@@ -54,5 +58,18 @@ def acting(*steps, judge=None):
             return None if judge is None or is_control(body) else judge(body)
         step = steps[min(len(steps) - 1, sum(message["role"] == "assistant" for message in body["messages"]))]
         return step(body) if callable(step) else step
+
+    return script
+
+
+def error(status, message="No.", headers=None, **fields):
+    return HttpError(status, {"error": {"message": message, **fields}}, headers)
+
+
+def refusing(refusal):
+    """A script, or a step of one, that answers with this error."""
+
+    def script(_body):
+        raise refusal
 
     return script
