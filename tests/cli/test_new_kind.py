@@ -8,14 +8,13 @@ from skilltrial.simulator import say
 from tests.console.browsing import visit
 from tests.service.test_exports import every_export, marks, rows
 from tests.support.api import Api, problem
-from tests.support.processes import Skilltrial, environment
+from tests.support.processes import Skilltrial, copy_the_source, environment
 
 ROOT = Path(__file__).parents[2]
 
 
 def add_the_kind(root):
-    for package in ("app", "workers", "skilltrial", "migrations"):
-        shutil.copytree(ROOT / package, root / package)
+    copy_the_source(root)
     shutil.copy(ROOT / "tests/support/toy_kind.py", root / "app/services/kinds/echo.py")
     registry = root / "app/services/kinds/__init__.py"
     source = registry.read_text().replace("\nKINDS", "from app.services.kinds.echo import Echo\n\nKINDS")

@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 import zstandard
 
-from skilltrial.simulator import HttpError, say
+from skilltrial.simulator import say
 from tests.support.logs import claude_log, codex, codex_command, codex_turn, replied, slash_command, typed, used
+from tests.support.scripts import error, refusing
 from tests.support.sessions import jsonl
 
 KEY = "sk-" + "a1B2" * 8
@@ -90,10 +91,7 @@ def test_the_model_labels_blind_after_an_estimate_and_a_trigger_test_takes_the_f
 
 
 def test_a_model_that_fails_labels_nothing(remote, model):
-    def refusing(_body):
-        raise HttpError(400, {"error": {"message": "No."}})
-
-    model.script = refusing
+    model.script = refusing(error(400))
     ended = remote(*SESSIONS, "--corpus", "corpus.jsonl", "--label", "--yes", "--json")
     assert (ended.status, ended.json["misses"]) == (3, None)
     assert {case["expect_skill"] for case in cases().values()} == {None}

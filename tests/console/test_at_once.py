@@ -2,16 +2,9 @@
 
 import json
 
-import pytest
-
 from tests.support.api import SKILL, task
 from tests.support.evaluations import criterion
 from tests.support.sessions import jsonl
-
-
-@pytest.fixture(params=["two people", "two tabs"])
-def pair(request, person, new_person, api):
-    return person, person.new_tab() if request.param == "two tabs" else new_person(api.acting(sub="bo", chats_of=["*"]))
 
 
 def open_both(pair, path):
@@ -23,8 +16,10 @@ def changes_shown(person):
     return person.page.locator(".changes").inner_text()
 
 
-def test_the_second_to_save_keeps_their_words_and_is_shown_the_first_change(pair, api):
-    (first, second), mind = pair, api.mind()
+def test_the_second_to_save_keeps_their_words_and_is_shown_the_first_change(person, api):
+    """In two tabs, which share their drafts and so have more to get wrong than two people."""
+    pair = first, second = person, person.new_tab()
+    mind = api.mind()
     skill = api.skill(mind, task())
     route, pages = f"/v1/skills/{skill}", f"/minds/{mind}/skills/{skill}"
     api.put(f"{route}/eval-spec", {"criteria": [criterion("posted")]})

@@ -1,11 +1,8 @@
 """A new kind of check, added to a copy of the source as docs/architecture.md says."""
 
-import shutil
-from pathlib import Path
-
 from skilltrial.simulator import say
 from tests.support.api import Api, task
-from tests.support.processes import Skilltrial, environment
+from tests.support.processes import Skilltrial, copy_the_source, environment
 
 MODULE = '''
 from typing import Annotated, Literal
@@ -32,8 +29,7 @@ class AnswerLength(ResultCheck):
 
 
 def add_the_check(root):
-    for package in ("app", "workers", "skilltrial", "migrations"):
-        shutil.copytree(Path(__file__).parents[2] / package, root / package)
+    copy_the_source(root)
     (root / "app/domain/grading/checks/length.py").write_text(MODULE)
     registry = root / "app/domain/grading/checks/__init__.py"
     registration = "from app.domain.grading.checks.length import AnswerLength\nCheck = Annotated[AnswerLength |"

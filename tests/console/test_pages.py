@@ -1,8 +1,6 @@
 """Every page, filled with text that is markup: who may see it, and that the text stays text."""
 
 import re
-import subprocess
-import sys
 
 import pytest
 from fastapi.routing import iter_route_contexts
@@ -136,13 +134,6 @@ def test_an_unknown_address_is_a_page_for_a_browser_and_a_problem_for_a_client(a
         assert (page.status_code, "There is no page" in page.text) == (404, True), path
     problem(api.request("GET", "/nowhere"), 404)
     problem(visit(api, "/v1/nowhere"), 404)
-
-
-def test_starting_the_api_loads_no_page():
-    code = "import sys; from app.api.application import create_app; create_app(); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout.split()
-    ours = {name for name in loaded if name.startswith(("app.console.", "app.formats.renderers.html."))}
-    assert ours == {"app.console.mount"}
 
 
 def test_no_edit_is_offered_that_the_next_command_would_overwrite(api):

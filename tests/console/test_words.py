@@ -6,10 +6,10 @@ import pytest
 
 from app.console.problems import sentence
 from app.domain.access import Caller
-from skilltrial.simulator import HttpError
 from tests.console.browsing import visit
 from tests.support.api import task
 from tests.support.evaluations import criterion
+from tests.support.scripts import error, refusing
 from tests.support.sessions import jsonl
 
 # Quoted words are the values that a file may hold.
@@ -75,10 +75,7 @@ def test_every_form_meets_empty_and_wrong_values_in_plain_words(person, api):
 
 
 def test_a_stopped_test_names_its_cause_without_settings_or_json(api, model):
-    def refuse(body):
-        raise HttpError(404, {"error": {"message": "No such model", "code": "model_not_found"}})
-
-    model.script = refuse
+    model.script = refusing(error(404, "No such model", code="model_not_found"))
     text = visit(api, f"/tests/{api.benchmark(task())['id']}").text
     assert "No such model" in text
     assert "Ask whoever runs this service" in text

@@ -21,7 +21,7 @@ def written(cases):
     return write_corpus("example", 1, summarise(cases, None), cases).decode()
 
 
-@settings(derandomize=True, max_examples=40, deadline=None, database=None)
+@settings(max_examples=40)
 @given(st.text(st.characters(codec="utf-8", min_codepoint=1)), st.none() | st.booleans())
 def test_any_request_stays_on_its_line_and_reads_back(text, expected):
     cases = [Case(id="a", request=f"={text}\u2028\x85", expect_skill=expected)]

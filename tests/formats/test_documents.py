@@ -47,7 +47,7 @@ def test_yaml_changes_no_value_by_guessing_its_type():
     assert document.value == ["1.10", "007", "no", "12:30", "2025-01-02", ".nan", 1.5, -3, True, None, "1"]
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(max_examples=150)
 @given(json_values)
 def test_written_yaml_reads_back_the_same(value):
     assert parse_yaml(write_yaml({"value": value}), "a.yaml").value == {"value": value}
@@ -77,7 +77,6 @@ def test_a_json_array_given_as_json_lines_is_named_as_one(data):
         list(read_json_lines(data, "a.jsonl"))
 
 
-@settings(max_examples=100, derandomize=True, deadline=None)
 @given(st.text("ab {}#:|-é€→😀ß三Ж\x1b\xa0’\n"))
 def test_utf_8_is_never_taken_for_another_encoding(text):
     assert read_text(text.encode(), "a.txt") == Loaded(text)

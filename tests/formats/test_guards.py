@@ -48,7 +48,7 @@ def test_sound_json_is_accepted(text):
     assert parse_json(text.encode()) == json.loads(text)
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
+@settings(max_examples=60)
 @given(json_values, st.integers(55, 65))
 def test_json_is_refused_exactly_when_it_is_too_deep(value, wrappers):
     def depth(item):

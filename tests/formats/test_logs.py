@@ -214,7 +214,7 @@ def with_one_value_changed(value, data):
     return data.draw(st.sampled_from([None, 7, "", " ", "\ud800", "x" * 400, [], [None], {}, True]))
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=150)
 @given(st.sampled_from([CLAUDE, CODEX, [ATIF], [otlp(*SPANS)]]), st.data())
 def test_no_shape_of_a_record_breaks_a_reader(records, data):
     changed = [with_one_value_changed(record, data) for record in records]

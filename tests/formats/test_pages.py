@@ -14,7 +14,7 @@ ANSWER = "Revenue was 1,200 in March."
 SPANS = st.lists(st.integers(0, len(ANSWER)), min_size=2, max_size=2, unique=True).map(sorted)
 
 
-@settings(derandomize=True, max_examples=50, database=None, deadline=None)
+@settings(max_examples=50)
 @given(st.lists(SPANS, max_size=4))
 def test_overlapping_quotes_mark_just_their_own_characters(spans):
     quotes = [Quote(where="messages/1/text", start=start, end=end, text=ANSWER[start:end]) for start, end in spans]

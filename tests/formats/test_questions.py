@@ -6,6 +6,7 @@ from app.domain.errors import BadInput, TooLarge
 from app.domain.grading.tasks import Question
 from app.formats.readers.questions import find_questions, read_questions, write_questions
 from tests.formats.test_tasks import package_with
+from tests.support.sessions import jsonl
 
 YES, NO = "შემოსავალი, net; now", "A poem"
 QUESTIONS = [Question(text=YES, should_load=True), Question(text=NO, should_load=False)]
@@ -16,7 +17,7 @@ def read(filename, text):
 
 
 def lines(*values):
-    return "".join(f"{json.dumps(value)}\n" for value in values)
+    return jsonl(*values).decode()
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,7 @@ def test_an_edited_skill_exports_its_edit_and_its_other_keys():
     assert (reread.text(), reread.front_matter) == (edited.text(), edited.front_matter)
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
+@settings(max_examples=60)
 @given(texts, texts, texts, st.dictionaries(texts, json_values, max_size=2))
 def test_any_skill_survives_export_and_import(title, description, body, extra):
     package = SkillPackage(

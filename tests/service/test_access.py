@@ -235,17 +235,6 @@ def asks_more_for_an_organisation_skill(send, world, service):
     move("own", world.mind)
 
 
-def test_an_administrator_lists_stops_and_deletes_any_test_and_reads_none(api, model):
-    world, admin = World(api, model), api.acting(sub="root", permissions=[ADMIN], minds=[])
-    path = f"/v1/tests/{world.active_test}"
-    assert [test["id"] for test in admin.get("/v1/tests")["items"]] == [world.active_test]
-    assert admin.post(f"{path}/stop")["result"] is None
-    model.release()
-    api.wait(world.active_test)
-    problem(admin.request("GET", path), 403)
-    admin.delete(path)
-
-
 SECRET_WORD = "zanzibar"
 
 

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -152,8 +150,3 @@ def test_no_tool_approves_and_the_schemas_are_plain(agent, mode):
     ]
     assert all("kind" in check["required"] for check in checks)
     assert ["judged"] in [check["properties"]["kind"]["enum"] for check in checks]
-
-
-def test_the_api_starts_without_the_mcp_sdk():
-    code = "import sys, app.api.application as a; a.create_app(); sys.exit('mcp' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)

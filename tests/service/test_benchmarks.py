@@ -151,8 +151,7 @@ def test_baselines_follow_from_what_is_saved(api, model):
         return api.estimate(mind, **request)["versions"]
 
     assert versions(skill=skill) == ["tested", "without"]
-    both = {"kind": "benchmark", "skill_id": skill, "compare_with": "both"}
-    assert "compare_with" in problem(api.request("POST", f"/v1/minds/{mind}/estimates", both), 422)["detail"]
+    assert "compare_with" in problem(api.try_estimate(mind, skill, compare_with="both"), 422)["detail"]
     assert versions(skill=skill, draft={"body": "new"}) == ["tested", "previous"]
     assert versions(draft={"title": "New one", "description": "d"}, tasks=[task()]) == ["tested", "without"]
     api.post(f"/v1/skills/{skill}/revisions", {"body": "done"})

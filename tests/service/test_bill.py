@@ -4,7 +4,7 @@ from app.domain.usage import ModelUsage, Usage
 from skilltrial.simulator import say
 from skilltrial.terminal.price import price_line
 from tests.support.api import task, wait_until
-from tests.support.scripts import LOAD, acting, has_skill, is_control, is_judge, vote
+from tests.support.scripts import LOAD, acting, has_skill, is_grading, vote
 from tests.support.triggers import questions
 
 JUDGED = task({"kind": "judged", "criterion": "Is done."})
@@ -60,7 +60,7 @@ def test_one_judge_warms_a_long_run_for_the_other_two(api, model, service):
     model.hold(after=6 + 4)  # the chats, and the control with its refused request
     mind = api.mind()
     sent = first_wave(api, model, api.start(mind, api.skill(mind, JUDGED)), 6)
-    shown = [body["messages"][-1]["content"] for body in sent if is_judge(body) and not is_control(body)]
+    shown = [body["messages"][-1]["content"] for body in sent if is_grading(body)]
     assert len(shown) == len(set(shown)) == 6
 
 

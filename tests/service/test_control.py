@@ -8,7 +8,7 @@ from app.services.running.recorder import Write, _fence
 from app.store.work import Lease
 from skilltrial.simulator import HttpError
 from tests.support.api import problem, task, wait_until
-from tests.support.scripts import is_control, is_judge
+from tests.support.scripts import is_control, is_grading, is_judge
 from tests.support.workloads import AGENT, assert_whole, race_the_controls, start_judged
 
 
@@ -121,7 +121,7 @@ def test_the_token_cap_is_five_times_the_estimate(api):
 
 def test_regrading_asks_the_judges_again_and_repeats_no_chat(api, model):
     def script(body):
-        if is_judge(body) and not is_control(body):
+        if is_grading(body):
             raise HttpError(500)
         return AGENT(body)
 

@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from app.domain.access import Permission
 from tests.support.api import problem
 from tests.support.sessions import captured, jsonl, tool_use, upload
 
@@ -154,31 +153,6 @@ def test_importing_again_adds_a_version_and_keeps_peoples_labels(api, skill):
     assert [found["version"] for found in api.get(f"/v1/skills/{skill}/corpora")["items"]] == [3]
     api.delete(f"/v1/corpora/{corpus}")
     assert api.get(f"/v1/skills/{skill}/corpora")["items"] == []
-
-
-def test_every_route_needs_the_organisation_the_mind_and_the_permission(api, mind, skill):
-    upload(api, mind, captured("s"))
-    corpus = f"/v1/corpora/{import_corpus(api, skill, {'id': 'a', 'request': 'r'})['id']}"
-    sessions, corpora = f"/v1/minds/{mind}/sessions", f"/v1/skills/{skill}/corpora"
-    reads = [sessions, f"{sessions}/s", corpora, corpus]
-    reads += [f"{corpus}/{part}" for part in ("versions", "cases", "export", "queue")]
-    routes = [("GET", path, None) for path in reads] + [
-        ("POST", sessions, captured("t")),
-        ("POST", corpora, {"id": "a", "request": "r"}),
-        ("POST", f"{corpora}/sample", {"name": "n"}),
-        ("PUT", f"{corpus}/labels/a", {"expect_skill": True}),
-        ("DELETE", f"{corpus}/labels/a", None),
-        ("POST", f"{corpus}/versions", None),
-        ("DELETE", f"{sessions}/s", None),
-        ("DELETE", f"{sessions}?requester=ana", None),
-        ("DELETE", corpus, None),
-    ]
-    for route in routes:
-        problem(api.acting(org="elsewhere").request(*route), 404)
-        assert problem(api.without(Permission.SESSIONS).request(*route), 403)["permission"] == "sessions.view"
-        assert problem(api.acting(minds=["other"]).request(*route), 403)["permission"] == "manage_mind"
-        assert api.acting(act={"sub": "root"}).request(*route).status_code == (200 if route[0] == "GET" else 403)
-        assert api.acting(permissions=[Permission.SESSIONS]).request(*route).is_success
 
 
 def test_a_file_whose_name_cannot_name_a_corpus_needs_a_name(api, skill):

@@ -1,18 +1,13 @@
-import subprocess
-import sys
-from pathlib import Path
-
 from app.formats.readers.skills import read_skill_folder
 from app.formats.readers.specs import find_spec
 from app.formats.readers.tasks import find_tasks
 from tests.conftest import ORGANISATIONS
-
-EXAMPLE = Path(__file__).parents[2] / "examples/ledger"
+from tests.unit.test_example import EXAMPLE, make_ledger
 
 
 def test_the_older_revision_fails_and_the_simulated_model_improves_it_unscripted(start_service, tmp_path):
     ledger = tmp_path / "ledger.db"
-    subprocess.run([sys.executable, EXAMPLE / "make_ledger.py", ledger], check=True, capture_output=True)
+    make_ledger(ledger).check_returncode()
     api = start_service(
         sources={"books": {"kind": "sql", "url": f"sqlite:///{ledger}", "organisations": ORGANISATIONS}}
     )

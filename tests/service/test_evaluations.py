@@ -55,16 +55,12 @@ def test_the_verdict_follows_the_weights_and_old_evaluations_keep_their_rubric(a
 def test_it_says_what_to_do_first(api, service):
     mind = api.mind()
     skill = api.skill(mind, body="Long. " * 400)
-
-    def estimate(**request):
-        return api.request("POST", f"/v1/minds/{mind}/estimates", {"kind": "evaluation", **request})
-
-    problem(estimate(), 409, "no-saved-revision")
-    problem(estimate(skill_id=skill), 409, "no-eval-spec")
+    problem(api.try_estimate(mind, kind="evaluation"), 409, "no-saved-revision")
+    problem(api.try_estimate(mind, skill, "evaluation"), 409, "no-eval-spec")
     api.put(f"/v1/skills/{skill}/eval-spec", {"criteria": [MET]})
-    problem(estimate(skill_id=skill, revision=2), 404)
+    problem(api.try_estimate(mind, skill, "evaluation", revision=2), 404)
     service.settings["judge_context_characters"] = 2000
-    problem(estimate(skill_id=skill), 409, "skill-too-long")
+    problem(api.try_estimate(mind, skill, "evaluation"), 409, "skill-too-long")
 
 
 def test_one_bad_session_fails_a_property_and_other_revisions_decide_nothing(api):

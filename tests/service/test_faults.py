@@ -11,20 +11,8 @@ import pytest
 from skilltrial.simulator import Faults, HttpError, say
 from tests.support.api import problem, task
 from tests.support.processes import free_port
-from tests.support.scripts import LOAD, acting, prompt_of
+from tests.support.scripts import LOAD, acting, error, prompt_of, refusing
 from tests.support.workloads import AGENT, assert_whole, start_judged
-
-
-def error(status, message, **fields):
-    return HttpError(status, {"error": {"message": message, **fields}})
-
-
-def raising(refusal):
-    def script(_body):
-        raise refusal
-
-    return script
-
 
 LASTING = {
     "wrong key": (error(401, "Incorrect API key provided: sk-te***ey."), "wrong_key", "OPENAI_API_KEY"),
@@ -50,7 +38,7 @@ LASTING = {
 
 @pytest.mark.parametrize(("refusal", "reason", "told"), LASTING.values(), ids=LASTING)
 def test_a_cause_that_every_run_would_meet_stops_the_test(api, model, refusal, reason, told):
-    model.script = raising(refusal)
+    model.script = refusing(refusal)
     test = api.benchmark(task())
     assert (test["status"], test["stop_reason"], test["runs_done"]) == ("stopped", reason, 0)
     assert told in test["stop_detail"]
@@ -70,7 +58,7 @@ ONE_REQUEST = {
 @pytest.mark.parametrize("refusal", ONE_REQUEST.values(), ids=ONE_REQUEST)
 def test_a_refusal_of_one_request_leaves_its_run_ungraded_and_is_not_retried(api, model, refusal):
     asked = itertools.count()
-    model.script = lambda body: say("done") if next(asked) else raising(refusal)(body)
+    model.script = lambda body: say("done") if next(asked) else refusing(refusal)(body)
     test = api.benchmark(task())
     [cause] = [run["ungraded"]["cause"] for run in api.runs(test["id"]) if run["ungraded"]]
     assert (test["status"], sum(prompt_of(body) != "Hello." for body in model.requests)) == ("finished", 6)
@@ -108,7 +96,7 @@ def test_continue_takes_up_the_minds_new_model_whatever_stopped_the_test(api, mo
 
 
 def test_a_test_whose_model_was_withdrawn_half_way_asks_for_a_new_test(api, model):
-    model.script = acting(LOAD, raising(error(404, "Retired.", code="model_not_found")))
+    model.script = acting(LOAD, refusing(error(404, "Retired.", code="model_not_found")))
     test = api.benchmark(task())
     api.mind(test["mind_id"], model="successor")
     refusal = problem(api.request("POST", f"/v1/tests/{test['id']}/continue"), 409, "new-test-needed")
@@ -121,7 +109,7 @@ def test_a_wrong_address_stops_the_test_and_spoils_no_run(api, model, service, m
     assert "no connection to OPENAI_BASE_URL" in api.wait(test)["stop_detail"]
 
     service.settings["openai_base_url"] = f"{model_url}?api-version=2024-10-21"
-    model.script = raising(HttpError(200, "<html>Welcome</html>"))
+    model.script = refusing(HttpError(200, "<html>Welcome</html>"))
     api.post(f"/v1/tests/{test}/continue")
     stopped = api.wait(test)
     assert (stopped["stop_reason"], stopped["runs_done"]) == ("provider_unavailable", 0)

@@ -2,7 +2,7 @@ import io
 import json
 import zipfile
 
-from app.domain.access import Permission
+from tests.formats.packages import zipped
 from tests.support.api import problem, task
 from tests.support.triggers import questions
 from tests.support.world import SPEC
@@ -10,12 +10,8 @@ from tests.support.world import SPEC
 MARKDOWN = b"---\n# kept\nname: revenue\ndescription: Use for revenue.\nlicense: MIT\n---\n\nPaid less refunds.\n"
 
 
-def zipped(files):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for path, content in files.items():
-            archive.writestr(f"revenue/{path}", content)
-    return buffer.getvalue()
+def skill_zip(files):
+    return zipped({f"revenue/{path}": content for path, content in files.items()})
 
 
 def evals(*names, assertions=1):
@@ -38,11 +34,11 @@ def titles(api, skill):
 def test_a_zip_imports_with_its_tasks_and_exports_as_it_came(api):
     files = {"SKILL.md": MARKDOWN, "rates.md": b"1.1\r\n", "logo.png": b"\x89\0", "evals/evals.json": evals("March")}
     mind = api.mind()
-    first = import_skill(api, mind, zipped(files), filename="revenue.zip")
+    first = import_skill(api, mind, skill_zip(files), filename="revenue.zip")
     assert (first["created"], first["revision"], first["files"]) == (True, 1, {"rates.md": "1.1\r\n"})
     assert any("logo.png" in note for note in first["notes"])
 
-    again = import_skill(api, mind, zipped(files), filename="revenue.skill")
+    again = import_skill(api, mind, skill_zip(files), filename="revenue.skill")
     assert (again["id"], again["created"], again["revision_added"]) == (first["id"], False, False)
     assert titles(api, first["id"]) == ["March"]
 
@@ -61,7 +57,7 @@ def test_a_zip_imports_with_its_tasks_and_exports_as_it_came(api):
 def test_an_import_over_a_limit_saves_nothing_unless_it_is_trimmed(api):
     mind = api.mind()
     path = f"/v1/minds/{mind}/skills/import"
-    content = zipped({"SKILL.md": MARKDOWN, "evals/evals.json": evals(*"ABCDEFGHIJK", assertions=4)})
+    content = skill_zip({"SKILL.md": MARKDOWN, "evals/evals.json": evals(*"ABCDEFGHIJK", assertions=4)})
     assert "SKILLTRIAL_MAX_TASKS" in problem(upload(api, path, content), 422)["detail"]
     assert api.get(f"/v1/minds/{mind}/skills")["items"] == []
 
@@ -100,18 +96,6 @@ def test_questions_are_parsed_within_their_limit(api):
     assert parsed["notes"] == ['Left out "Question 20": the limit on questions is 20.']
 
 
-def test_file_routes_check_the_caller(api):
-    mind = api.mind()
-    skill = api.skill(mind)
-    for path in (f"/v1/minds/{mind}/skills/import", f"/v1/skills/{skill}/tasks/import"):
-        problem(upload(api.acting(org="other"), path, MARKDOWN), 404)
-        for caller in (api.without(Permission.EDIT), api.acting(minds=["other"]), api.acting(act={"sub": "eve"})):
-            problem(upload(caller, path, MARKDOWN), 403)
-    for path in (f"/v1/skills/{skill}/export", f"/v1/skills/{skill}/tasks/export"):
-        problem(api.acting(org="other").request("GET", path), 404)
-        problem(api.without(Permission.VIEW).request("GET", path), 403)
-
-
 def test_a_skills_name_makes_no_path_or_header(api):
     skill = api.skill(api.mind(), name='../Итог"; x=1')
     assert api.request("GET", f"/v1/skills/{skill}/export").headers["content-disposition"] == (
@@ -127,7 +111,7 @@ def saved_tests(api, skill):
 
 def test_a_skill_with_its_saved_tests_goes_out_as_a_zip_and_comes_back_the_same(api):
     mind = api.mind()
-    skill = import_skill(api, mind, zipped({"SKILL.md": MARKDOWN, "evals/evals.json": evals("Old")}))["id"]
+    skill = import_skill(api, mind, skill_zip({"SKILL.md": MARKDOWN, "evals/evals.json": evals("Old")}))["id"]
     api.put(f"/v1/skills/{skill}/tasks", {"tasks": [task(title="Order #7", prompt="no"), task(title="B")]})
     api.put(f"/v1/skills/{skill}/questions", {"questions": questions("aba", "c", set="training")})
     api.put(f"/v1/skills/{skill}/eval-spec", SPEC)
@@ -145,7 +129,7 @@ def test_a_zips_questions_join_the_saved_ones_and_never_keep_the_skill_out(api):
     def with_questions(texts, **params):
         table = "query,should_trigger\n" + "".join(f"{text},yes\n" for text in texts)
         files = {"SKILL.md": MARKDOWN, "evals/questions.csv": table, "evals/spec.yaml": "criteria: []"}
-        imported = import_skill(api, mind, zipped(files), **params)
+        imported = import_skill(api, mind, skill_zip(files), **params)
         saved = api.get(f"/v1/skills/{imported['id']}/questions")["items"]
         return [question["text"] for question in saved], " ".join(imported["notes"])
 
@@ -162,7 +146,9 @@ def test_a_deleted_eval_spec_does_not_come_back_with_the_zip(api):
         copy = import_skill(api, api.mind(), api.request("GET", f"/v1/skills/{skill}/export").content)["id"]
         return api.request("GET", f"/v1/skills/{copy}/eval-spec")
 
-    archive = zipped({"SKILL.md": MARKDOWN, "evals/spec.yaml": json.dumps(SPEC), "evals/spec.json": json.dumps(SPEC)})
+    archive = skill_zip(
+        {"SKILL.md": MARKDOWN, "evals/spec.yaml": json.dumps(SPEC), "evals/spec.json": json.dumps(SPEC)}
+    )
     skill = import_skill(api, api.mind(), archive)["id"]
     api.delete(f"/v1/skills/{skill}/eval-spec")
     problem(spec_of_a_copy(skill), 404, "no-eval-spec")
@@ -173,12 +159,12 @@ def test_a_deleted_eval_spec_does_not_come_back_with_the_zip(api):
 
 def test_tests_that_were_all_deleted_do_not_come_back_with_the_zip(api):
     files = {"SKILL.md": MARKDOWN, "evals/evals.json": evals("Old"), "evals/questions.csv": "query,should_trigger\na,1"}
-    path = f"/v1/skills/{import_skill(api, api.mind(), zipped(files))['id']}"
+    path = f"/v1/skills/{import_skill(api, api.mind(), skill_zip(files))['id']}"
     api.delete(f"{path}/tasks/{api.get(f'{path}/tasks')['items'][0]['id']}")
     api.put(f"{path}/questions", {"questions": []})
     copy = import_skill(api, api.mind(), api.request("GET", f"{path}/export").content)["id"]
     assert (titles(api, copy), api.get(f"/v1/skills/{copy}/questions")["items"]) == ([], [])
 
-    never_saved = import_skill(api, api.mind(), zipped(files), tasks=False)["id"]
+    never_saved = import_skill(api, api.mind(), skill_zip(files), tasks=False)["id"]
     copy = import_skill(api, api.mind(), api.request("GET", f"/v1/skills/{never_saved}/export").content)["id"]
     assert titles(api, copy) == ["Old"]

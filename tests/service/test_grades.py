@@ -5,7 +5,7 @@ import pytest
 from app.domain.grading.checks import AnswerNumber
 from skilltrial.simulator import call, say
 from tests.support.api import SAYS_DONE, SKILL, problem, task
-from tests.support.scripts import LOAD, acting, criteria_of, has_skill, is_control, is_judge, vote
+from tests.support.scripts import LOAD, acting, criteria_of, has_skill, is_control, is_grading, is_judge, vote
 
 NET = {"kind": "answer_number", "value": 4210}
 UNCLEAR = "Gross was $4,210 and net was $5,000."
@@ -28,7 +28,7 @@ def test_an_answer_with_gross_and_net_is_graded_by_its_conclusion_without_a_judg
 def test_an_unclear_value_goes_to_the_judges_in_the_runs_one_request(api, model, reply, passed):
     model.script = acting(LOAD, say(UNCLEAR), judge=lambda _: reply)
     assert grades(api, api.benchmark(task(NET, NET))) == {(passed, passed)}
-    asked = [body for body in model.requests if is_judge(body) and not is_control(body)]
+    asked = [body for body in model.requests if is_grading(body)]
     assert [len(criteria_of(body)) for body in asked] == [2] * 6
     assert any(map(is_control, model.requests))
 
@@ -99,8 +99,7 @@ def test_an_exception_in_a_check_leaves_only_its_run_ungraded_until_it_is_regrad
 )
 def test_a_check_on_a_tool_or_skill_that_the_runs_lack_is_refused_before_any_token(api, model, check, sources, cause):
     mind = api.mind(sources=sources)
-    request = {"kind": "benchmark", "skill_id": api.skill(mind, task(SAYS_DONE, check))}
-    refusal = problem(api.request("POST", f"/v1/minds/{mind}/estimates", request), 422)
+    refusal = problem(api.try_estimate(mind, api.skill(mind, task(SAYS_DONE, check))), 422)
     assert "Check 2 of the task" in refusal["detail"]
     assert cause in refusal["detail"]
     assert not model.requests
@@ -136,5 +135,5 @@ def test_a_skill_that_only_its_user_loads_starts_loaded_and_has_no_trigger_test(
     assert len(shown) == sum(SKILL["body"] in str(body) for body in model.requests) == 3
     assert not any(map(has_skill, model.requests))
 
-    request = {"kind": "trigger", "skill_id": skill, "questions": [{"text": "Close March", "should_load": True}]}
-    problem(api.request("POST", f"/v1/minds/{mind}/estimates", request), 409, "skill-not-listed")
+    asking = [{"text": "Close March", "should_load": True}]
+    problem(api.try_estimate(mind, skill, "trigger", questions=asking), 409, "skill-not-listed")

@@ -1,6 +1,8 @@
 """Probes, metrics, and the settings that are refused."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -114,3 +116,10 @@ def test_the_manual_lists_every_setting():
     listed = re.findall(r"`(?:SKILLTRIAL_|(?=OPENAI_))(\w+)`", text)
     # `provider_variables` only holds what the providers' own variables say, and CONFIG names the file of settings.
     assert {name.lower() for name in listed} - {"config"} == set(Settings.model_fields) - {"provider_variables"}
+
+
+def test_the_api_starts_without_any_driver_or_page():
+    code = "import sys, app.engine.sources, app.api.application as a; a.create_app(); print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    pages = {name for name in loaded if name.startswith(("app.console.", "app.formats.renderers.html."))}
+    assert (pages, loaded & {"mcp", "sqlglot", "duckdb", "asyncpg"}) == ({"app.console.mount"}, set())

@@ -6,7 +6,7 @@ import pytest
 
 from skilltrial.simulator import call, say
 from tests.support.api import SKILL, Api, task
-from tests.support.scripts import LOAD, acting, criteria_of, is_control, is_judge, vote, votes
+from tests.support.scripts import LOAD, acting, criteria_of, is_control, is_grading, is_judge, vote, votes
 from tests.support.service import running_service
 
 CRITERION = "The answer names the northern region."
@@ -21,7 +21,7 @@ def outcomes(api, test):
 
 
 def gradings(model):
-    return [body for body in model.requests if is_judge(body) and not is_control(body)]
+    return [body for body in model.requests if is_grading(body)]
 
 
 @pytest.mark.parametrize(

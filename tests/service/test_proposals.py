@@ -15,7 +15,7 @@ from tests.support.evaluations import (
     skill_with_spec,
     upload,
 )
-from tests.support.scripts import LOAD, acting, is_control, is_judge
+from tests.support.scripts import LOAD, acting, is_grading
 
 UNMET = criterion("unmet", met=False)
 EUROS_TASK = task({"kind": "answer_pattern", "pattern": "euros", "description": "Give totals in euros."})
@@ -121,7 +121,7 @@ def test_instructions_in_a_session_or_a_skill_reach_judges_and_writer_as_data(ap
     upload(api, mind, captured("a", orders, revision=2))
     test = api.run(mind, skill, "evaluation")
     proposal = api.post(f"/v1/tests/{test['id']}/proposals")
-    asked = [body["messages"] for body in model.requests if is_judge(body) and not is_control(body)]
+    asked = [body["messages"] for body in model.requests if is_grading(body)]
     assert len(asked) == 3
     for _, material in asked:
         inside, after = material["content"].split("</material>")

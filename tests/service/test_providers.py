@@ -16,7 +16,7 @@ from app.engine.providers.chat_format import read_completion, write_request
 from app.engine.providers.structured import strict_schema
 from skilltrial.simulator import HttpError, say
 from tests.support.api import SKILL, task
-from tests.support.scripts import LOAD, acting, is_judge
+from tests.support.scripts import LOAD, acting, error, is_judge, refusing
 from tests.support.triggers import asked, questions
 from tests.support.workloads import AGENT, assert_whole, start_judged
 
@@ -236,10 +236,7 @@ def test_an_error_inside_a_reply_is_treated_as_its_status(api, model):
     ("code", "ending"), [("context_length_exceeded", "context_overflow"), ("tool_use_failed", "malformed_call")]
 )
 def test_a_refusal_that_the_agent_brought_on_itself_is_graded(api, model, code, ending):
-    def refuse(_body):
-        raise HttpError(400, {"error": {"code": code, "message": "No."}})
-
-    model.script = acting(LOAD, refuse)
+    model.script = acting(LOAD, refusing(error(400, code=code)))
     runs = api.runs(api.benchmark(task())["id"])
     assert {(run["score"], run["transcript"]["ending"]) for run in runs} == {(0, ending)}
 

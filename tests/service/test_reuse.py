@@ -5,7 +5,7 @@ import pytest
 from app.domain.access import Permission
 from skilltrial.simulator import call, say
 from tests.support.api import SAYS_DONE, problem, task
-from tests.support.scripts import LOAD, acting, has_skill, is_control, is_judge, prompt_of, vote
+from tests.support.scripts import LOAD, acting, has_skill, is_grading, is_judge, prompt_of, vote
 
 JUDGED = {"kind": "judged", "criterion": "Is done."}
 TASK = task(SAYS_DONE, JUDGED) | {"files": {"notes.txt": "one"}}
@@ -34,7 +34,7 @@ def reused(test):
 def work_done(model):
     """The chats that began, and the runs that were judged."""
     chats = [body for body in model.requests if not is_judge(body) and len(body["messages"]) == 2]
-    return len(chats), sum(is_judge(body) and not is_control(body) for body in model.requests)
+    return len(chats), sum(is_grading(body) for body in model.requests)
 
 
 def test_an_edit_runs_only_the_tested_version_and_the_estimate_and_result_say_so(api, model, tested):
@@ -175,11 +175,8 @@ def test_some_tasks_run_by_number_or_for_having_failed_and_that_unlocks_no_promo
     mind = api.mind()
     skill = api.skill(mind, *(task(prompt=name) | {"title": name} for name in ("One", "Two", "Three")))
 
-    def refusal(**request):
-        return api.request("POST", f"/v1/minds/{mind}/estimates", {"kind": "benchmark", "skill_id": skill} | request)
-
-    problem(refusal(only_failed=True), 409, "no-failed-tasks")
-    assert "no task 4" in problem(refusal(only_tasks=[4]), 422)["detail"]
+    problem(api.try_estimate(mind, skill, only_failed=True), 409, "no-failed-tasks")
+    assert "no task 4" in problem(api.try_estimate(mind, skill, only_tasks=[4]), 422)["detail"]
     assert api.run(mind, skill, only_tasks=[3, 1, 2])["result"]["selection"] is None
     broken.remove("Two")
     test = api.run(mind, skill, only_failed=True)
@@ -191,5 +188,5 @@ def test_some_tasks_run_by_number_or_for_having_failed_and_that_unlocks_no_promo
     broken.clear()
     last = api.run(mind, skill, only_failed=True)["result"]
     assert (last["standing"], [each["title"] for each in last["tasks"]]) == ("passed", ["Three"])
-    problem(refusal(only_failed=True), 409, "no-failed-tasks")
+    problem(api.try_estimate(mind, skill, only_failed=True), 409, "no-failed-tasks")
     problem(api.request("POST", f"/v1/skills/{skill}/promote", {"revision": 1}), 409)

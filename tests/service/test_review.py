@@ -2,9 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from skilltrial.simulator import HttpError, call, say
+from skilltrial.simulator import call, say
 from tests.support.api import SKILL, problem, task
-from tests.support.scripts import LOAD, acting
+from tests.support.scripts import LOAD, acting, error, refusing
 
 
 @pytest.fixture
@@ -16,10 +16,6 @@ def test(api, model):
 def run_path(api, test, version="tested"):
     run = next(run for run in api.runs(test["id"]) if run["version"] == version)
     return f"/v1/tests/{test['id']}/runs/{run['id']}"
-
-
-def refusing(_body):
-    raise HttpError(400, {"error": {"message": "No.", "code": "content_filter"}})
 
 
 def test_a_note_is_saved_replaced_cleared_and_hidden_with_the_details(api, test):
@@ -72,7 +68,7 @@ def test_a_chat_answers_one_message_at_a_time_and_a_failed_one_leaves_no_trace(a
         problem(api.request("POST", chat, {"text": "Two."}), 409, "chat-busy")
         assert api.get(chat)["actions"]["follow_up"]["problem"] == "chat-busy"
         model.release()
-    model.script = refusing
+    model.script = refusing(error(400, code="content_filter"))
     problem(api.request("POST", chat, {"text": "Three."}), 503)
     assert api.get(chat)["follow_ups"] == [first.result()]
 
@@ -84,7 +80,7 @@ def test_a_chat_answers_one_message_at_a_time_and_a_failed_one_leaves_no_trace(a
 
 
 def test_an_ungraded_run_takes_no_follow_up(api, model):
-    model.script = refusing
+    model.script = refusing(error(400, code="content_filter"))
     chat = f"{run_path(api, api.benchmark(task()))}/chat"
     problem(api.request("POST", chat, {"text": "Hello?"}), 409, "run-not-graded")
 

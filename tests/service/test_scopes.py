@@ -22,17 +22,13 @@ def share(api, skill, mind, revision=1):
     api.put(f"/v1/skills/{skill}/shares/{mind}")
 
 
-def estimating(api, mind, skill, kind="benchmark", **request):
-    return api.request("POST", f"/v1/minds/{mind}/estimates", {"kind": kind, "skill_id": skill, **request})
-
-
 def test_an_organisation_skill_reaches_the_minds_that_it_applies_to(api):
     here, there = api.mind(), api.mind()
     skill = wide(api, applies_to=[here])
     assert (listed(api, here)[skill]["scope"], listed(api, there)) == ("organisation", {})
     problem(api.acting(minds=[there]).request("GET", f"/v1/skills/{skill}"), 403, "missing-permission")
     assert api.acting(minds=[there]).get("/v1/skills")["items"] == []
-    problem(estimating(api, there, skill, tasks=[task()]), 404)
+    problem(api.try_estimate(there, skill, tasks=[task()]), 404)
     problem(api.request("POST", "/v1/organisation-skills", SKILL), 409, "name-taken")
 
     path = f"/v1/skills/{skill}/applies-to"
@@ -137,7 +133,7 @@ def test_shared_and_built_in_skills_are_tested_as_local_copies(api, service):
     problem(api.request("POST", convert, {"name": SKILL["name"]}), 409, "skill-hidden")
 
     for skill, name in ((shared, "shared"), (built_in, "monthly-close-local")):
-        problem(estimating(api, mind, skill, tasks=[task()]), 409, "convert-to-local-copy")
+        problem(api.try_estimate(mind, skill, tasks=[task()]), 409, "convert-to-local-copy")
         copy = api.acting(minds=[mind]).post(f"/v1/minds/{mind}/skills/{skill}/convert")
         assert (copy["name"], copy["scope"], copy["body"], copy["hidden_by"]) == (name, "own", SKILL["body"], None)
         assert api.get(f"/v1/skills/{copy['id']}/tasks")["items"] == []
@@ -152,7 +148,7 @@ def test_a_hidden_skill_is_refused_until_it_is_renamed(api):
     own = api.skill(mind, task())
     for scope in ("organisation", "built-in"):
         winner = wide(api, scope)
-        refusal = problem(estimating(api, mind, own), 409, "skill-hidden")
+        refusal = problem(api.try_estimate(mind, own), 409, "skill-hidden")
         assert refusal["hidden_by"] == listed(api, mind)[own]["hidden_by"] == winner
         assert "Rename" in refusal["detail"]
     assert api.patch(f"/v1/skills/{own}", {"name": "mine"})["actions"]["benchmark"]["allowed"]
@@ -243,10 +239,10 @@ def test_a_skills_actions_foretell_what_trying_gives(api):
             actions = caller.get(path, mind=mind)["actions"]
             tried = {
                 "edit": caller.request("POST", f"{path}/revisions", {}),
-                "benchmark": estimating(caller, mind, skill, tasks=[task()]),
-                "trigger": estimating(caller, mind, skill, "trigger", questions=QUESTIONS),
-                "tune": estimating(caller, mind, skill, "tuning", questions=QUESTIONS),
-                "evaluate": estimating(caller, mind, skill, "evaluation"),
+                "benchmark": caller.try_estimate(mind, skill, tasks=[task()]),
+                "trigger": caller.try_estimate(mind, skill, "trigger", questions=QUESTIONS),
+                "tune": caller.try_estimate(mind, skill, "tuning", questions=QUESTIONS),
+                "evaluate": caller.try_estimate(mind, skill, "evaluation"),
                 "share": caller.request("PUT", f"{path}/shares/{other}"),
                 "publish": caller.request("POST", f"{path}/publish", {"revision": 1}),
                 "promote": caller.request("POST", f"{path}/promote", {"revision": 1}),

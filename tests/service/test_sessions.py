@@ -1,11 +1,10 @@
-import io
 import threading
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from app.services.sessions import uploads as session_uploads
+from tests.formats.packages import zipped
 from tests.support.api import problem, wait_until
 from tests.support.logs import claude_log, replied, slash_command, typed, used
 from tests.support.sessions import captured, jsonl, tool_use, upload
@@ -132,14 +131,11 @@ def test_agents_logs_upload_as_a_zip_with_their_keys_masked_and_feed_a_corpus(ap
     key = "ghp_" + "a1B2" * 9
     chat = (typed(f"Use {key}"), *used("Bash", key, command=key), replied(), typed("Close March"))
     log = jsonl(*claude_log(*chat, *used("Skill", skill="books:monthly-close"), *slash_command("chase"), replied()))
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in {"a.jsonl": log, "b.jsonl": jsonl(captured("own", key)), "c.json": b"{}"}.items():
-            archive.writestr(name, content)
+    archive = zipped({"a.jsonl": log, "b.jsonl": jsonl(captured("own", key)), "c.json": b"{}"})
     mind = api.mind()
     path = f"/v1/minds/{mind}/sessions"
 
-    stored = api.post(path, content=buffer.getvalue())
+    stored = api.post(path, content=archive)
     assert stored["added"] == 4 and "masked: 4" in stored["notes"][0] and "c.json" in stored["notes"][1]
     assert api.post(path, content=log + b'{"type": "us')["unchanged"] == 3
     assert key not in str(service.sql(f"SELECT * FROM sessions WHERE mind_id = '{mind}'"))

@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from skilltrial.simulator import HttpError, say
+from skilltrial.simulator import say
 from tests.support.api import SKILL, problem, task
-from tests.support.scripts import LOAD, acting
+from tests.support.scripts import LOAD, acting, error, refusing
 
 
 @pytest.fixture
@@ -74,10 +74,7 @@ def test_estimates_learn_from_three_earlier_tests(api, model, mind, skill):
 
 
 def test_estimates_do_not_learn_from_tests_whose_chats_broke_off(api, model, mind, skill):
-    def refuse(_):
-        raise HttpError(400, "The request is invalid.")
-
-    model.script = acting(LOAD, refuse)
+    model.script = acting(LOAD, refusing(error(400)))
     for _ in range(3):
         assert api.run(mind, skill)["result"]["reasons"] == ["too_few_graded_runs"]
     assert api.estimate(mind, skill)["basis"] == "typical"
@@ -96,17 +93,17 @@ def test_a_test_keeps_its_inputs_when_they_are_edited_or_deleted(api, model, min
 
 
 def test_what_cannot_be_tested_is_refused_with_the_reason(api, service, mind):
-    def refusal(mind, skill):
-        return api.request("POST", f"/v1/minds/{mind}/estimates", {"kind": "benchmark", "skill_id": skill})
-
     chatty = api.mind(kind="chat")
-    problem(refusal(chatty, api.skill(chatty, task())), 409, "mind-not-testable")
-    problem(refusal(mind, api.skill(mind)), 409, "no-tasks")
-    problem(refusal(mind, api.skill(api.mind(), task())), 404)
+    problem(api.try_estimate(chatty, api.skill(chatty, task())), 409, "mind-not-testable")
+    problem(api.try_estimate(mind, api.skill(mind)), 409, "no-tasks")
+    problem(api.try_estimate(mind, api.skill(api.mind(), task())), 404)
     sourceless = api.skill(mind, task({"kind": "reference_query", "sql": "SELECT 1"}), name="queries")
-    assert "has none" in problem(refusal(mind, sourceless), 422)["detail"]
+    assert "has none" in problem(api.try_estimate(mind, sourceless), 422)["detail"]
     service.settings["model"] = None
-    assert "SKILLTRIAL_MODEL" in problem(refusal(mind, api.skill(mind, task(), name="b")), 409, "no-model")["detail"]
+    assert (
+        "SKILLTRIAL_MODEL"
+        in problem(api.try_estimate(mind, api.skill(mind, task(), name="b")), 409, "no-model")["detail"]
+    )
 
 
 def test_events_are_numbered_resumable_and_end_at_rest(api, http, mind, skill):

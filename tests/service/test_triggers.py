@@ -13,10 +13,6 @@ def by_text(test, description=0):
     return {question["text"]: question for question in test["result"]["descriptions"][description]["questions"]}
 
 
-def refused(api, mind, skill, **request):
-    return api.request("POST", f"/v1/minds/{mind}/estimates", {"kind": "trigger", "skill_id": skill, **request})
-
-
 def test_a_question_loads_when_half_its_probes_do_and_rates_count_questions(api, model):
     turns = {
         "always": [LOAD],
@@ -183,11 +179,11 @@ def test_requests_that_cannot_be_measured_are_refused_with_the_cause(api):
         ({"questions": questions("a", "b"), "corpus_id": "c"}, "not both"),
         ({"questions": questions("a", "b"), "probes": 0}, "probes"),
     ]:
-        assert cause in problem(refused(api, mind, skill, **request), 422)["detail"]
-    problem(refused(api, mind, skill, corpus_id="absent"), 404)
+        assert cause in problem(api.try_estimate(mind, skill, "trigger", **request), 422)["detail"]
+    problem(api.try_estimate(mind, skill, "trigger", corpus_id="absent"), 404)
     wide = api.post("/v1/organisation-skills", {**SKILL, "name": "wide"})["id"]
     for kind in ("trigger", "tuning"):
-        problem(refused(api, mind, wide, kind=kind, questions=questions("ab", "cd")), 409, "organisation-skill")
+        problem(api.try_estimate(mind, wide, kind, questions=questions("ab", "cd")), 409, "organisation-skill")
 
 
 def test_two_results_are_compared_on_the_questions_that_they_share(api, model):

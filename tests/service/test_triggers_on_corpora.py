@@ -2,6 +2,7 @@ import json
 
 from skilltrial.simulator import say
 from tests.support.api import SKILL, problem
+from tests.support.sessions import jsonl
 from tests.support.triggers import asked, is_writer, routing, skill_with_rival
 
 LOADED_EARLIER = [
@@ -16,7 +17,7 @@ LOADED_EARLIER = [
 
 
 def upload(api, skill, cases):
-    lines = "".join(json.dumps({"id": f"case-{number}", **case}) + "\n" for number, case in enumerate(cases))
+    lines = jsonl(*({"id": f"case-{number}", **case} for number, case in enumerate(cases)))
     return api.post(f"/v1/skills/{skill}/corpora", content=lines)["id"]
 
 
@@ -61,8 +62,7 @@ def test_a_corpus_gives_activation_with_its_interval_its_misses_and_what_was_obs
     shown = blind.get(f"/v1/tests/{test['id']}")
     assert (shown["result"]["text_hidden"], shown["result"]["descriptions"][0]["recall"]) == (True, 41 / 240)
     assert "secret" not in json.dumps([shown, blind.runs(test["id"])])
-    request = {"kind": "trigger", "skill_id": skill, "corpus_id": corpus}
-    assert problem(blind.request("POST", f"/v1/minds/{mind}/estimates", request), 403)["permission"] == "sessions.view"
+    assert problem(blind.try_estimate(mind, skill, "trigger", corpus_id=corpus), 403)["permission"] == "sessions.view"
 
 
 def test_earlier_turns_are_replayed_without_the_skills_own_text_or_their_cases_are_left_out(api, model):
@@ -99,5 +99,5 @@ def test_a_corpus_with_nothing_to_test_or_with_opposite_labels_is_refused(api):
         ([case("a", None)], 409, "no settled case"),
         ([case("a", True), case("a", False)], 422, "'case-0' and 'case-1'"),
     ]:
-        request = {"kind": "trigger", "skill_id": skill, "corpus_id": upload(api, skill, cases)}
-        assert cause in problem(api.request("POST", f"/v1/minds/{mind}/estimates", request), status)["detail"]
+        refused = api.try_estimate(mind, skill, "trigger", corpus_id=upload(api, skill, cases))
+        assert cause in problem(refused, status)["detail"]

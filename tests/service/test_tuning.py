@@ -134,8 +134,7 @@ def test_questions_that_cannot_be_split_are_refused(api):
         (questions("ab", "cd", set="held_out"), "`training` has no should-load"),
         (TRAINING + questions("x", "y"), "every question a `set`"),
     ]:
-        request = {"kind": "tuning", "skill_id": skill, "questions": asking}
-        assert cause in problem(api.request("POST", f"/v1/minds/{mind}/estimates", request), 422)["detail"]
+        assert cause in problem(api.try_estimate(mind, skill, "tuning", questions=asking), 422)["detail"]
 
 
 def test_a_trigger_test_says_when_its_questions_tuned_the_description(api, model):

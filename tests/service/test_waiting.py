@@ -2,8 +2,9 @@
 
 import pytest
 
-from skilltrial.simulator import Faults, HttpError, Simulator, running, say
+from skilltrial.simulator import Faults, Simulator, running, say
 from tests.support.api import task, wait_until
+from tests.support.scripts import error, refusing
 from tests.support.workloads import AGENT, assert_whole, start_judged
 
 
@@ -16,19 +17,12 @@ def model(service):
         yield simulator
 
 
-def refusing(status, headers=None):
-    def script(_body):
-        raise HttpError(status, "Not now.", headers)
-
-    return script
-
-
 def waiting(api, test):
     return wait_until(lambda: api.get(f"/v1/tests/{test}")["waiting"])
 
 
 def test_an_outage_longer_than_all_retries_heals_by_itself(api, model):
-    model.script = refusing(502)
+    model.script = refusing(error(502))
     test = start_judged(api, model)
     assert "is not answering" in waiting(api, test)
     wait_until(lambda: model.received > 7 * 20)
@@ -39,7 +33,7 @@ def test_an_outage_longer_than_all_retries_heals_by_itself(api, model):
 @pytest.mark.parametrize(("status", "told"), [(503, "is not serving"), (429, "did not lift")])
 def test_the_wait_has_an_end(api, model, service, status, told):
     service.settings["max_wait_seconds"] = 0
-    model.script = refusing(status)
+    model.script = refusing(error(status))
     test = api.benchmark(task())
     assert (test["stop_reason"], test["runs_done"]) == ("provider_unavailable", 0) and told in test["stop_detail"]
 
@@ -47,7 +41,7 @@ def test_the_wait_has_an_end(api, model, service, status, told):
 @pytest.mark.parametrize(("status", "told"), [(429, "Rate limited"), (503, "not answering")])
 def test_stop_ends_the_wait_of_runs_in_progress(api, model, status, told):
     pause = {"Retry-After": "60"} if status == 429 else None
-    model.script = lambda body: refusing(status, pause)(body) if model.served >= 6 else AGENT(body)
+    model.script = lambda body: refusing(error(status, headers=pause))(body) if model.served >= 6 else AGENT(body)
     test = start_judged(api, model)
     assert told in waiting(api, test)
     api.post(f"/v1/tests/{test}/stop")
@@ -57,7 +51,8 @@ def test_stop_ends_the_wait_of_runs_in_progress(api, model, status, told):
     assert_whole(api, test, runs=6)
 
 
-def test_stop_does_not_wait_for_a_model_that_has_yet_to_answer(api, model):
+def test_stop_does_not_wait_for_a_model_that_has_yet_to_answer(api, model, monkeypatch):
+    monkeypatch.setattr("app.engine.providers.request.STOP_GRACE_SECONDS", 0.1)
     model.hold()
     test = start_judged(api, model)
     model.wait_until_parked(7)
@@ -74,6 +69,10 @@ def test_a_slow_server_with_one_slot_generates_no_reply_twice(api, model, servic
 
 def test_a_models_own_limit_on_calls_holds(api, model, service):
     service.settings["models"] = {"agent": {"model": "small", "max_calls": 2}}
-    model.faults, model.script = Faults(latency=0.02), AGENT
-    assert_whole(api, api.benchmark(task())["id"], runs=6)
+    model.script, mind = AGENT, api.mind()
+    model.hold()
+    test = api.start(mind, api.skill(mind, task()))
+    model.wait_until_parked(2)
+    model.release()
+    assert_whole(api, test, runs=6)
     assert model.peak_in_flight == 2

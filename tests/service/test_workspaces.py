@@ -1,9 +1,7 @@
 import base64
 import hashlib
-import io
 import json
 import tempfile
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -13,9 +11,10 @@ from app.engine.sources import SourceFailure, Sources
 from app.engine.workspace import sandbox
 from app.engine.workspace.source import WorkspaceSource
 from skilltrial.simulator import call, say
-from tests.conftest import ORGANISATIONS
-from tests.support.api import SAYS_DONE, SKILL, problem, task
-from tests.support.scripts import LOAD, acting, has_skill, is_control, is_judge, vote
+from tests.formats.packages import zipped
+from tests.support.api import SAYS_DONE, SKILL, Api, problem, task
+from tests.support.scripts import LOAD, acting, has_skill, is_grading, is_judge, vote
+from tests.support.service import running_service
 from tests.support.workspaces import bash, command, file, outputs, require_sandbox, working
 
 SCRIPT = {"scripts/close.py": "open('close.txt', 'w').write('Revenue 4210')\n"}
@@ -39,15 +38,7 @@ def binary(content):
     return {"base64": base64.b64encode(content).decode()}
 
 
-def office(parts):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as package:
-        for name, xml in parts.items():
-            package.writestr(name, xml)
-    return buffer.getvalue()
-
-
-WORKBOOK = office(
+WORKBOOK = zipped(
     {
         "xl/workbook.xml": '<workbook xmlns="m" xmlns:r="r"><sheet name="Q1" r:id="a"/></workbook>',
         "xl/_rels/workbook.xml.rels": '<Relationships><Relationship Id="a" Target="s.xml"/></Relationships>',
@@ -55,13 +46,22 @@ WORKBOOK = office(
         "xl/s.xml": '<s><row><c r="A1" t="s"><v>0</v></c><c r="B1"><f>SUM(C:C)</f><v>60</v></c></row></s>',
     }
 )
-LETTER = office({"word/document.xml": '<d xmlns:w="w"><w:p><w:r><w:t>Dear </w:t><w:t>Bo</w:t></w:r></w:p></d>'})
+LETTER = zipped({"word/document.xml": '<d xmlns:w="w"><w:p><w:r><w:t>Dear </w:t><w:t>Bo</w:t></w:r></w:p></d>'})
+
+
+@pytest.fixture(scope="module")
+def service_with_workspaces(tmp_path_factory, model_url):
+    require_sandbox()
+    sources = {"scratch": {"kind": "workspace", "organisations": ["acme"]}}
+    with running_service(tmp_path_factory.mktemp("data"), model_url, sources=sources) as service:
+        yield service
 
 
 @pytest.fixture
-def sandboxed(start_service):
-    require_sandbox()
-    return start_service(sources={"scratch": {"kind": "workspace", "organisations": ORGANISATIONS}})
+def sandboxed(http, service_with_workspaces):
+    api = Api(http, service_with_workspaces.url)
+    api.service = service_with_workspaces
+    return api
 
 
 def benchmark(api, *tasks, sources=("scratch",), **text):
@@ -198,9 +198,7 @@ def test_judges_do_not_see_a_skills_text_that_a_command_printed(sandboxed, model
 def test_without_a_workspace_file_checks_are_refused_and_scripts_cast_a_doubt(api, model):
     model.script = acting(lambda body: LOAD if has_skill(body) else say("no"), say("done"))
     mind = api.mind()
-    refused = api.request(
-        "POST", f"/v1/minds/{mind}/estimates", {"kind": "benchmark", "skill_id": api.skill(mind, task(file("a")))}
-    )
+    refused = api.try_estimate(mind, api.skill(mind, task(file("a"))))
     assert "no workspace" in problem(refused, 422)["detail"]
 
     sent = benchmark(api, task(), sources=(), body=RUNS_IT, files=SCRIPT)
@@ -260,7 +258,7 @@ def test_another_judge_regrades_the_chat_that_the_first_one_played_the_user_in(a
     def script(body):
         if body["messages"][0]["content"].startswith("You play the user"):
             return say(json.dumps({"reply": f"the region of {body['model']}"}))
-        if is_judge(body) and not is_control(body):
+        if is_grading(body):
             return say("No idea.") if body["model"] == "judge" else vote(True, "done")
         return None if is_judge(body) else asks_first(body)
 
@@ -279,7 +277,7 @@ def test_the_model_that_plays_a_user_is_named_and_needed_before_the_start(api, s
     skill = api.skill(mind, task() | {"user": {"knows": "the north"}})
     assert api.estimate(mind, skill)["judge_models"] == ["judge"] * 3
     service.settings.update(model=None, judge_model=None)
-    problem(api.request("POST", f"/v1/minds/{mind}/estimates", {"kind": "benchmark", "skill_id": skill}), 409)
+    problem(api.try_estimate(mind, skill), 409)
 
 
 def test_a_workspace_that_this_worker_lacks_stops_the_test_before_it_costs_anything(sandboxed, model, monkeypatch):
@@ -316,7 +314,7 @@ def test_a_readers_warnings_are_not_a_documents_text(sandboxed, model):
 
 def test_a_document_that_cannot_be_read_never_passes_a_negated_pattern(sandboxed, model, monkeypatch):
     monkeypatch.setattr(sandbox, "MAX_OUTPUT_BYTES", 1000)
-    api, huge = sandboxed, office({"word/document.xml": f"<p><t>{'x' * 2000}</t></p>"})
+    api, huge = sandboxed, zipped({"word/document.xml": f"<p><t>{'x' * 2000}</t></p>"})
     model.script = working(bash("echo x > made.pdf"))
     checks = [file(path, "secret", negate=True) for path in ("made.pdf", "given.pdf", "huge.docx", "sound.docx")]
     given = {"given.pdf": "x", "huge.docx": binary(huge), "sound.docx": binary(LETTER)}

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from contextlib import aclosing
 
 import pytest
@@ -91,19 +89,13 @@ def test_a_bad_source_is_reported_without_its_secret(monkeypatch, source, cause)
     assert "hunter2" not in str(refusal.value)
 
 
-def test_drivers_are_not_imported_before_they_are_used():
-    script = "import sys, app.engine.sources; print(*{'mcp', 'sqlglot', 'duckdb', 'asyncpg'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
-
-
-@settings(derandomize=True, deadline=None, max_examples=300)
+@settings(max_examples=300)
 @given(st.sampled_from(WORDS + ["SELECT", "EXPLAIN", "DESC"] * 50), st.lists(st.sampled_from(WORDS)), dialects)
 def test_the_guard_gives_a_reason_for_any_jumble_that_it_refuses(first, rest, dialect):
     verdict = judge_sql(" ".join([first, *rest]), dialect)
     assert (verdict.kind == "read") == (verdict.reason == "")
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.data(), dialects, st.sampled_from(["", "\n", "/* SELECT */", "-- SELECT\n", "EXPLAIN ANALYZE "]))
 def test_no_prefix_or_case_makes_a_read_of_a_write(data, dialect, prefix):
     write = data.draw(st.sampled_from(WRITES[dialect]))

@@ -4,7 +4,7 @@ import json
 
 from skilltrial.simulator import say
 from tests.support.api import SKILL
-from tests.support.scripts import is_control, is_judge
+from tests.support.scripts import is_grading, is_judge
 from tests.support.sessions import jsonl
 
 GOOD, BAD = "The total is in euros.", "The total is in doubloons."
@@ -42,7 +42,7 @@ def asks_for_findings(body):
 
 
 def is_ruling(body):
-    return is_judge(body) and not is_control(body) and not asks_for_findings(body)
+    return is_grading(body) and not asks_for_findings(body)
 
 
 def is_rewriter(body):

@@ -72,6 +72,12 @@ class Skilltrial:
         self.process.wait()
 
 
+def copy_the_source(folder):
+    """A command that is started in this folder runs the copy."""
+    for package in ("app", "workers", "skilltrial", "migrations"):
+        shutil.copytree(Path(__file__).parents[2] / package, folder / package)
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]

@@ -2,21 +2,17 @@
 
 from functools import cached_property
 
-from skilltrial.simulator import HttpError, say
+from skilltrial.simulator import say
 from tests.support.api import task
 from tests.support.evaluations import criterion
 from tests.support.mind_client import MindClient
-from tests.support.scripts import LOAD, acting
+from tests.support.scripts import LOAD, acting, error, refusing
 from tests.support.sessions import captured, jsonl, upload
 from tests.support.triggers import questions
 
 CORPUS = jsonl({"id": "case-1", "request": "Close March."}, {"id": "case-2", "request": "Close April."})
 QUESTIONS = questions(["Close March", "Report revenue"], ["Book a flight", "Tell a joke"])
 SPEC = {"criteria": [criterion("unmet", met=False)]}
-
-
-def _refuse(_body):
-    raise HttpError(400, {"error": {"message": "No.", "code": "content_filter"}})
 
 
 class World:
@@ -93,7 +89,7 @@ class World:
 
     @cached_property
     def ungraded_test(self):
-        return self._scripted(_refuse)["id"]
+        return self._scripted(refusing(error(400, code="content_filter")))["id"]
 
     @cached_property
     def trigger_test(self):

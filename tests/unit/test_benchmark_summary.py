@@ -1,7 +1,7 @@
 from fractions import Fraction
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from app.domain.benchmark.arms import Arm, Design, Pair
@@ -352,7 +352,6 @@ def benchmarks(draw):
     return [task(*checks) for checks in shapes], runs, draw(st.permutations(runs))
 
 
-@settings(max_examples=100, derandomize=True, deadline=None, database=None)
 @given(benchmarks())
 def test_any_result_agrees_with_itself_in_any_order_of_runs(benchmark):
     tasks, runs, shuffled = benchmark

@@ -209,7 +209,7 @@ def test_a_run_whose_queries_failed_has_not_returned_the_rows():
 cells = st.none() | st.integers() | st.floats() | st.text(max_size=3)
 
 
-@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@settings(max_examples=60)
 @given(st.lists(st.tuples(st.integers(), cells), min_size=1, max_size=6), st.data())
 def test_shuffled_rows_match_and_a_changed_row_does_not(rows, data):
     shuffled = data.draw(st.permutations(rows))

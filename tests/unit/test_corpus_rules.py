@@ -11,7 +11,6 @@ from app.domain.corpora.labelling import Label, with_labels
 from app.domain.corpora.sampling import Candidate, SamplingRule, draw
 
 MONDAY = datetime(2025, 12, 29, tzinfo=UTC)
-quick = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 
 
 def test_kappa_has_its_known_answer():
@@ -19,7 +18,7 @@ def test_kappa_has_its_known_answer():
     assert (found.cases, round(found.raw, 3), round(found.kappa, 2)) == (240, 0.921, 0.62)
 
 
-@quick
+@settings(max_examples=60)
 @given(st.lists(st.tuples(st.booleans(), st.booleans())))
 def test_kappa_agrees_with_scipys_table_of_chance(more):
     pairs = [(True, False), (False, True), *more]
@@ -57,7 +56,7 @@ def candidates(sizes):
     ]
 
 
-@quick
+@settings(max_examples=60)
 @given(st.lists(st.integers(1, 40), min_size=1, max_size=9), st.integers(1, 150), st.integers(0, 99))
 def test_a_sample_is_capped_even_and_the_same_in_any_order(sizes, size, seed):
     rule = SamplingRule(size=size, seed=seed)

@@ -1,7 +1,7 @@
 import difflib
 import re
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from app.domain.diff import unified_diff
@@ -25,7 +25,6 @@ def patched(old, diff):
     return new + old[at:]
 
 
-@settings(derandomize=True, deadline=None)
 @given(texts, texts, texts, texts)
 def test_a_diff_turns_the_old_text_into_the_new(shared, first, second, third):
     old, new = first + shared + second, second + shared + third

@@ -10,13 +10,12 @@ from app.domain.evaluation.summary import summarise
 from app.domain.skills.text import SkillText
 from app.domain.transcript import Transcript
 
-quick = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 SKILL = SkillText(name="a", description="b", body="c")
 SESSION = Exhibit(origin=Origin(kind="session", label="s"), transcript=Transcript(messages=[]))
 CASES = st.tuples(st.sampled_from(["content", "output-property"]), st.integers(1, 3), st.tuples(*[st.booleans()] * 2))
 
 
-@quick
+@settings(max_examples=60)
 @given(st.lists(CASES, min_size=1, max_size=5), st.integers(0, 2))
 def test_the_verdict_and_score_follow_from_every_ruling(cases, sessions):
     criteria, rulings, weights = [], [], {True: [], False: [], None: []}
@@ -41,7 +40,7 @@ def test_the_verdict_and_score_follow_from_every_ruling(cases, sessions):
     assert len(result.explanations) == len(result.reasons)
 
 
-@quick
+@settings(max_examples=60)
 @given(st.lists(st.text(max_size=3), unique=True), st.integers(0, 9), st.integers(1, 8))
 def test_a_draw_ignores_order_and_a_large_pool_cannot_crowd_out_a_small_one(keys, seed, count):
     many = [str(number) for number in range(50)]

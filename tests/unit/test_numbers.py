@@ -1,12 +1,10 @@
 from decimal import Decimal
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from app.domain.grading.numbers import StatedNumbers
-
-quick = settings(derandomize=True, max_examples=100, deadline=None, database=None)
 
 
 def states(text, value, tolerance=0):
@@ -126,7 +124,6 @@ def test_tolerance_is_absolute_and_includes_its_edge():
     assert not states("about 1.11", 1, tolerance=0.1)
 
 
-@quick
 @given(
     st.integers(-(10**13), 10**13),
     st.sampled_from([",.", ".,", " ,", "\u202f,", "'."]),
@@ -139,7 +136,6 @@ def test_an_amount_is_found_in_every_notation_and_the_next_cent_is_not(cents, ma
     assert not states(text, amount + Decimal("0.01"))
 
 
-@quick
 @given(st.integers(1000, 10**12), st.integers(3, 8))
 def test_rounding_to_three_or_more_digits_passes_and_two_percent_off_does_not(value, digits):
     rounded = round(value, digits - len(str(value)))
@@ -147,7 +143,6 @@ def test_rounding_to_three_or_more_digits_passes_and_two_percent_off_does_not(va
     assert not states(f"{round(rounded * 1.02):,}", value)
 
 
-@quick
 @given(st.text("0123456789.,' -−()$%eEkM*_\n\u202f\ud800٣²", max_size=40))
 def test_any_text_can_be_read_and_leaves_the_next_paragraph_alone(text):
     assert states(f"{text}\n\nThe total is 987654321", 987654321)

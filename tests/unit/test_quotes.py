@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from app.domain.grading.passages import Passage, fit
@@ -64,7 +64,6 @@ def test_a_quote_may_differ_in_form_but_not_in_words(quote, text, stands_as):
     assert find(quote, text) == stands_as
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.lists(st.text("abcdéßЖ", min_size=4, max_size=8), min_size=1, max_size=12), st.data())
 def test_any_run_of_whole_words_is_found_in_any_case_and_spacing(words, data):
     start = data.draw(st.integers(0, len(words) - 1))
@@ -80,7 +79,6 @@ def test_the_pieces_of_a_quote_are_each_placed_even_in_different_passages():
     assert places == [("result", 0, 9), ("answer", 3, 10)]
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(["cost", "was", "not", "-7", "3.5", "12", "and"]), min_size=3, max_size=8), st.data())
 def test_changing_a_sign_a_decimal_point_or_a_not_defeats_a_quote(words, data):
     at = data.draw(st.integers(0, len(words) - 1))
@@ -96,7 +94,6 @@ def test_a_quote_is_found_after_a_huge_run_of_one_form(unit):
     assert find("it is done", f"{unit * 20_000}. It is done") == "It is done"
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.sampled_from(["assistant", "tool_result"]), st.integers(0, 50))), st.integers(0, 300))
 def test_fitting_cuts_tool_results_only_and_no_more_than_it_must(shapes, room):
     passages = [Passage(label, "x" * length) for label, length in shapes]

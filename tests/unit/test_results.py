@@ -120,7 +120,6 @@ CLOSINGS = [
 ]
 
 
-@settings(derandomize=True, deadline=None, database=None)
 @given(st.sampled_from(CLOSINGS), st.integers(20, 900), st.integers(3, 9))
 def test_only_the_result_of_a_working_passes_however_it_closes(closing, eggs, price):
     left, earned = eggs - 1, (eggs - 1) * price
@@ -180,7 +179,7 @@ def test_each_value_must_stand_on_its_own_row(answer, in_any_order, in_order):
     assert outcome(QUERY, answer, reference=rows(*REGIONS, ranks=[0, 1, 2])) == in_order
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=40)
+@settings(max_examples=40)
 @given(st.permutations(range(4)), st.sampled_from(["| {} | {} | {} |", "- **{}**, {}: ${}", "{} in {} made {}."]))
 def test_rows_that_two_columns_name_pass_only_with_their_own_values(order, line):
     labels = [(region, month) for region in ("North", "South") for month in ("March", "April")]

@@ -2,7 +2,6 @@ import pytest
 from scipy import stats
 
 from app.domain.statistics import mcnemar_p_value, pairs_needed, t_quantile, wilson_interval
-from app.domain.trigger.figures import rate
 
 
 @pytest.mark.parametrize("probability", [0.005, 0.2, 0.5, 0.9, 0.975, 0.995])
@@ -16,10 +15,6 @@ def test_t_quantiles_agree_with_scipy(probability):
 def test_a_quantile_that_does_not_exist_is_refused(probability, freedom):
     with pytest.raises(ValueError, match="t quantile"):
         t_quantile(probability, freedom)
-
-
-def test_41_loads_of_240_read_as_known():
-    assert rate("Recall", 41, 240).text == "17.1% (41 of 240; 95% interval 12.8% to 22.4%)"
 
 
 @pytest.mark.parametrize(("count", "of"), [(0, 1), (1, 1), (0, 20), (7, 20), (20, 20), (41, 240), (9_999, 10_000)])

@@ -8,8 +8,6 @@ from app.domain.trigger.inputs import ProbeCase
 from app.domain.trigger.split import split
 from app.domain.trigger.vocabulary import echoes, key_words, similar_texts
 
-quick = settings(derandomize=True, max_examples=60, deadline=None, database=None)
-
 
 def cases(should_load, should_not_load, template="{}"):
     return [
@@ -17,7 +15,7 @@ def cases(should_load, should_not_load, template="{}"):
     ]
 
 
-@quick
+@settings(max_examples=60)
 @given(st.integers(2, 40), st.integers(2, 40), st.integers(0, 99), st.booleans())
 def test_about_three_fifths_of_each_label_train_and_every_part_has_both(yes, no, seed, third_part):
     asked = cases(yes, no)
@@ -42,7 +40,7 @@ def test_questions_that_are_all_alike_are_split_with_a_warning():
     assert (Counter(dealt.parts), "too alike" in dealt.warnings[0]) == ({"training": 4, "held_out": 2}, True)
 
 
-@quick
+@settings(max_examples=60)
 @given(st.lists(st.frozensets(st.integers(10, 18), min_size=1), min_size=2, max_size=20))
 def test_looking_up_rare_words_misses_no_similar_pair(sets):
     groups = similar_texts([" ".join(map(str, words)) for words in sets])
