@@ -9,7 +9,7 @@ from typing import Any
 from pydantic_core import from_json, to_json
 from sqlalchemy import URL, Table, event, text
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import DisconnectionError
+from sqlalchemy.exc import DisconnectionError, IntegrityError
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 from sqlmodel import SQLModel
 from sqlmodel.ext.asyncio.session import AsyncSession
@@ -126,6 +126,15 @@ async def upsert(session: Session, row: type[SQLModel], values: JsonObject) -> N
     insert = _insert(connection, table)
     changes = {name: insert.excluded[name] for name in values if name not in table.primary_key.columns}
     await connection.execute(insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes), values)
+
+
+async def save_if_unique(session: Session, row: SQLModel) -> bool:
+    session.add(row)
+    try:
+        await session.flush()
+    except IntegrityError:
+        return False
+    return True
 
 
 async def insert_new(session: Session, table: Table, rows: list[JsonObject]) -> None:

@@ -2,10 +2,9 @@
 
 from collections.abc import Collection, Sequence
 
-from sqlalchemy.exc import IntegrityError
 from sqlmodel import col, delete, select
 
-from app.store.database import Session, upsert
+from app.store.database import Session, save_if_unique, upsert
 from app.store.tables.approvals import ApprovalRow
 from app.store.tables.corpora import CorpusRow
 from app.store.tables.sessions import SessionRow, UploadRow
@@ -28,12 +27,7 @@ async def save(session: Session, mind: MindRow) -> None:
 
 async def add(session: Session, mind: MindRow) -> bool:
     """False if its id is taken, which no lock can rule out while there is no row. The transaction is then lost."""
-    session.add(mind)
-    try:
-        await session.flush()
-    except IntegrityError:
-        return False
-    return True
+    return await save_if_unique(session, mind)
 
 
 async def ids_among(session: Session, org: str, wanted: Collection[str]) -> set[str]:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, SQLColumnExpression, and_, case, union_all
-from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import defer
 from sqlalchemy.orm.attributes import instance_state, set_committed_value
 from sqlmodel import col, delete, select
@@ -13,7 +12,7 @@ from sqlmodel import col, delete, select
 from app.domain.base import JsonObject
 from app.domain.skills.text import Scope, SkillPackage, SkillText
 from app.store import blobs
-from app.store.database import Session
+from app.store.database import Session, save_if_unique
 from app.store.tables.skills import AudienceRow, QuestionSetRow, RevisionRow, SkillRow, TaskRow
 
 _NOT_OWN = col(SkillRow.scope).in_([Scope.ORGANISATION, Scope.BUILT_IN])
@@ -34,12 +33,7 @@ async def named(session: Session, org: str, scope: str, mind_id: str, name: str)
 
 async def save(session: Session, skill: SkillRow) -> bool:
     """False if its name is taken. The transaction is then lost, and the row can no longer be read."""
-    session.add(skill)
-    try:
-        await session.flush()
-    except IntegrityError:
-        return False
-    return True
+    return await save_if_unique(session, skill)
 
 
 async def remove(session: Session, skill: SkillRow) -> None:

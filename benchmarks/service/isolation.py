@@ -75,7 +75,10 @@ async def _token_cap(site: Installation) -> list[Row]:
     async with site.process("serve") as server, connect(server.url, site.secret) as api:
         request = await _benchmark(api, "capped", f"SAY {4 * call}") | {"repeats": 20, "token_cap": cap}
         await api.fetch("GET", f"/v1/tests/{(test := await api.start('capped', request))}/events")
-        used = (await api.get(f"/v1/tests/{test}"))["tokens_used"]
+        ended = await api.get(f"/v1/tests/{test}")
+    if ended["stop_reason"] != "token_cap":
+        raise Unmeasured(f"the test did not stop at its cap: {ended['stop_detail'] or ended['status']}")
+    used = ended["tokens_used"]
     return [
         Row(
             [f"a cap of {cap:,} tokens, with calls of {call:,}", "over by a call at most", f"{used:,}"],

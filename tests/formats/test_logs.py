@@ -53,6 +53,7 @@ CLAUDE = claude_log(
     *used("Read", file_path="/skills/close/SKILL.md"),
     typed("Find it", isSidechain=True),
     typed("<task-notification>Done</task-notification> Read it."),
+    typed("<tick>12:00</tick>"),
     typed("An agent finished", origin={"kind": "task-notification"}),
     replied("Edited."),
     *slash_command("chase", "Acme"),
@@ -128,6 +129,7 @@ SPANS = [
     span("t2", 6, {"gen_ai.skill.name": "chase"}, spanId="1"),
     span("t2", 7, {"gen_ai.skill.name": "gone"}, spanId="2", status={"code": 2}),
     span("t2", 8, {"gen_ai.skill.name": "other", "gen_ai.skill.resource.name": "a.md"}, spanId="3"),
+    span("t2", 8, {"gen_ai.skill.name": "other", "process.executable.name": "bash"}, spanId="4"),
     span("t3", 9, {"gen_ai.operation.name": "chat"}),
 ]
 
@@ -150,7 +152,8 @@ def test_claude_codes_log_gives_what_was_typed_and_what_each_request_loaded():
 def test_codexs_log_gives_each_request_once_with_the_skills_that_it_read_or_named():
     subagent = [codex("session_meta", id="s2", source={"subagent": "review"}), *codex_turn(9, "Review")]
     fork = [codex("session_meta", id="s3"), *CODEX[3:], *codex_turn(3, "Close March")]
-    sessions, notes = read(jsonl(*CODEX), jsonl(*subagent), jsonl(*fork))
+    internal = [codex("session_meta", id="s4", source={"internal": "memory_consolidation"}), *codex_turn(8, "Recall")]
+    sessions, notes = read(jsonl(*CODEX), jsonl(*subagent), jsonl(*internal), jsonl(*fork))
     assert loads(sessions) == [
         ("Close March", ["close"]),
         ("$chase Acme", ["chase"]),
@@ -176,6 +179,16 @@ def test_a_trajectory_gives_the_requests_that_are_not_copied_context(encoding):
     assert loads([session]) == [("Close März", ["close"])]
     assert [call.result for call in session.transcript.calls] == ["", "Text."]
     assert "no time" in notes
+
+
+def test_trials_of_one_request_count_apart_though_they_have_no_ids():
+    def trial(result):
+        call = {"tool_call_id": "a", "function_name": "bash", "arguments": {"command": "cat close/SKILL.md"}}
+        acted = {"source": "agent", "tool_calls": [call], "observation": {"results": [{"content": result}]}}
+        return jsonl({"schema_version": "ATIF-v1.7", "steps": [{"source": "user", "message": "Close"}, acted]})
+
+    sessions, _ = read(trial("Lock it."), trial("cat: close/SKILL.md: No such file"))
+    assert loads(sessions) == [("Close", ["close"]), ("Close", [])]
 
 
 def test_a_log_that_is_still_being_written_or_holds_broken_text_reads():

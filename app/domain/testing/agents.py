@@ -85,3 +85,9 @@ class AgentSetup(Model):
         """Roughly how much every request of a chat carries before the conversation."""
         tools = sum(len(tool.description) + len(str(tool.parameters)) for tool in self.tools)
         return len(self.system_prompt(self.skills_with(tested))) + tools + SKILL_TOOLS_CHARACTERS
+
+
+def required_strings(*names: str, choices: Sequence[str] = ()) -> JsonObject:
+    """The schema of a built-in tool's arguments. An empty enum would not be a valid one."""
+    string = {"type": "string", "enum": list(choices)} if choices else {"type": "string"}
+    return {"type": "object", "properties": dict.fromkeys(names, string), "required": list(names)}

@@ -4,12 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from app.domain.base import JsonObject
 from app.domain.skills.text import SkillText
-from app.domain.testing.agents import AgentSetup
+from app.domain.testing.agents import AgentSetup, required_strings
 from app.domain.transcript import LOAD_SKILL, READ_INPUT_FILE, READ_SKILL_FILE, SKILL_TOOLS, Message, ToolResult
 from app.domain.workspace import WORKSPACE, TaskFiles
 from app.engine.providers import Prompt, Reply, ToolSpec
-
-_STRING = {"type": "string"}
 
 
 class Agent:
@@ -23,16 +21,16 @@ class Agent:
         self._instructions = setup.system_prompt(skills)
         if setup.workspace and self.files:
             self._instructions += f"\n\nThe request's files are in {WORKSPACE}: {_listed(self.files)}"
-        # Small models misspell a name unless the schema lists the choices. An empty enum is not a valid schema.
-        name = {**_STRING, "enum": list(self._skills)} if skills else _STRING
+        # Small models misspell a name unless the schema lists the choices.
+        name = required_strings("name", choices=list(self._skills))
         self._tools = [
-            _tool(LOAD_SKILL, "Load a skill's instructions by its name.", name=name),
-            _tool(READ_SKILL_FILE, "Read a text file that belongs to a skill.", name=_STRING, path=_STRING),
+            ToolSpec(LOAD_SKILL, "Load a skill's instructions by its name.", name),
+            ToolSpec(READ_SKILL_FILE, "Read a text file that belongs to a skill.", required_strings("name", "path")),
             *(ToolSpec(tool.name, tool.description, tool.parameters) for tool in setup.tools),
         ]
         if self._texts:
             about = f"Read a file that came with the request: {_listed(self._texts)}."
-            self._tools.append(_tool(READ_INPUT_FILE, about, path=_STRING))
+            self._tools.append(ToolSpec(READ_INPUT_FILE, about, required_strings("path")))
 
     def prompt(self, messages: Sequence[Message], replies: Mapping[int, Reply]) -> Prompt:
         return Prompt(self.setup.model, self._instructions, messages, tools=self._tools, replies=replies)
@@ -55,10 +53,6 @@ class Agent:
         if tool == READ_SKILL_FILE:
             return _read(skill.files, path, skill.name)
         return ToolResult(status="ran", result=self.setup.as_loaded(skill), skill=skill.name)
-
-
-def _tool(name: str, description: str, /, **arguments: JsonObject) -> ToolSpec:
-    return ToolSpec(name, description, {"type": "object", "properties": arguments, "required": list(arguments)})
 
 
 def _read(files: Mapping[str, str], path: str, skill: str | None) -> ToolResult:

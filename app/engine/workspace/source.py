@@ -12,6 +12,7 @@ from typing import Self
 
 from app.domain.base import JsonObject
 from app.domain.source_settings import WorkspaceSettings
+from app.domain.testing.agents import required_strings
 from app.domain.workspace import BASH, READ_FILE, WORKSPACE, WRITE_FILE, CommandResult
 from app.engine.sources.base import Offer, Person, SourceFailure, SourceReply
 from app.engine.workspace.archives import Archive, NotKept, pack, scan
@@ -27,10 +28,7 @@ _ABOUT_BASH = (
 TOOLS = {
     BASH: (_ABOUT_BASH, ("command",)),
     READ_FILE: (f"Read a text file. A relative path starts in {WORKSPACE}.", ("path",)),
-    WRITE_FILE: (
-        f"Write a text file. A relative path starts in {WORKSPACE}.",
-        ("path", "content"),
-    ),
+    WRITE_FILE: (f"Write a text file. A relative path starts in {WORKSPACE}.", ("path", "content")),
 }
 
 
@@ -67,7 +65,9 @@ class WorkspaceSource:
         await asyncio.to_thread(self.require_sandbox)
         limits = self.settings.model_dump(include={"timeout_seconds", "memory_mb", "disk_mb", "max_processes"})
         environment = f"{await asyncio.to_thread(self._mounts.fingerprint)} {' '.join(map(str, limits.values()))}"
-        return [Offer(name, about, _strings(names), False, environment) for name, (about, names) in TOOLS.items()]
+        return [
+            Offer(name, about, required_strings(*names), False, environment) for name, (about, names) in TOOLS.items()
+        ]
 
     async def call(self, tool: str, arguments: JsonObject) -> SourceReply:
         raise SourceFailure("its tools run only in a chat's own workspace")
@@ -105,7 +105,3 @@ def create(_name: str, source: WorkspaceSettings, settings: Settings) -> Workspa
     files = [each.path for each in settings.sources.values() if each.kind == "sql" and each.dialect != "postgres"]
     files += filter(None, [os.environ.get("SKILLTRIAL_CONFIG")])
     return WorkspaceSource(source, [settings.data_dir, Path(gettempdir()), *map(Path, files)])
-
-
-def _strings(names: tuple[str, ...]) -> JsonObject:
-    return {"type": "object", "properties": {name: {"type": "string"} for name in names}, "required": list(names)}

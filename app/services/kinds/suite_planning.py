@@ -1,14 +1,12 @@
 """Planning a suite: which skills run, and each one's benchmark and trigger test."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from app.domain.base import JsonObject
 from app.domain.benchmark.models import on_models
 from app.domain.benchmark.plan import choose_design
-from app.domain.errors import BadInput, Conflict, NotFound
+from app.domain.errors import Conflict, NotFound
 from app.domain.grading.checks.base import listed
 from app.domain.grading.tasks import Question, Task
 from app.domain.skills.text import Scope, SkillText
@@ -21,6 +19,7 @@ from app.domain.testing.planning import Plan, Preview, Subject
 from app.domain.trigger.inputs import ProbingInputs
 from app.domain.trigger.request import TriggerRequest
 from app.domain.words import brief, counted
+from app.formats.readers.documents import naming
 from app.services.kinds.benchmark import plan_benchmark
 from app.services.kinds.trigger import plan_of, plan_probes
 from app.services.skills.catalogue import Catalogue, Listed, with_binary_files
@@ -76,7 +75,7 @@ async def plan_suite(planning: Planning, request: SuiteRequest) -> Plan:
         elif skill.is_hidden:
             member = skill.member("Another skill of its name hides it. Rename it.")
         else:
-            with _naming(skill.name):
+            with naming(skill.name):
                 member, own = await _plan_member(replace(alone, catalogue=Catalogue([skill.entry])), skill, request)
             plans += own
         members.append(member.model_copy(update={"first_subject": members[-1].next_subject if members else 0}))
@@ -167,14 +166,6 @@ async def _plan_member(alone: _Alone, skill: _Skill, request: SuiteRequest) -> t
     tests = {test: plan.inputs.model_copy(update=toolless) for test, plan in plans.items()}
     lacks = "It has no tasks." if skill.change == "changed" else "It has no tasks and no trigger questions."
     return skill.member(None if plans else lacks).model_copy(update=tests), list(plans.values())
-
-
-@contextmanager
-def _naming(skill: str) -> Iterator[None]:
-    try:
-        yield
-    except BadInput as refusal:
-        raise BadInput(f"{skill}: {refusal.detail}") from None
 
 
 def _workload(inputs: SuiteInputs, plans: list[Plan]) -> Workload:

@@ -12,6 +12,7 @@ from app.formats.readers.logs.chat import LoggedChat, objects, text_of, text_par
 _NOT_TYPED = (
     *("<command-name>", "<local-command-", "<bash-", "<task-notification>", "<teammate-message", "<user-memory-input>"),
     *("<user-prompt-submit-hook>", "[Request interrupted by user", "Caveat: The messages below were generated"),
+    *("<session-start-hook>", "<tick>", "<goal>"),
 )
 _INJECTED = re.compile(r"\s*<(system-reminder|ide_\w{1,40})>.*?(?:</\1>|\Z)", re.DOTALL)
 _SKILL_TEXT = "Base directory for this skill:"

@@ -27,8 +27,10 @@ def read(records: Iterable[JsonObject], remarks: Counter[str]) -> Iterator[Captu
     scope, numbers = "", count()
     for record in records:
         match record.get("type"), record.get("payload"):
-            case "session_meta", {"source": {"subagent": _}} | {"thread_source": "subagent"}:
-                return
+            case "session_meta", (
+                {"source": {"subagent": _} | {"internal": _}} | {"thread_source": "subagent" | "memory_consolidation"}
+            ):
+                return  # Codex itself made these requests.
             case "session_meta", dict(meta):
                 scope, numbers = str(meta.get("id")), count()
                 chat.set_folder(meta.get("cwd"))

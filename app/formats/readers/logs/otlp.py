@@ -20,6 +20,7 @@ OPEN_TRACES = 500
 _RESOURCES = ("resourceSpans", "batches", "resourceLogs")
 _SCOPES = ("scopeSpans", "instrumentationLibrarySpans", "scopeLogs")
 _USER_KEYS = ("user.id", "enduser.id", "user.email", "gen_ai.user.id")
+_USES_A_SKILL = ("gen_ai.skill.resource.name", "process.executable.name", "process.exit.code")
 
 
 @dataclass(slots=True)
@@ -85,7 +86,7 @@ def _add_span(trace: _Trace, span: JsonObject, attributes: JsonObject) -> None:
 def _skills_loaded(attributes: JsonObject) -> list[str]:
     """A span that reads one of a skill's files or runs its script names the skill too."""
     name = attributes.get("gen_ai.skill.name")
-    if isinstance(name, str) and "gen_ai.skill.resource.name" not in attributes:
+    if isinstance(name, str) and attributes.keys().isdisjoint(_USES_A_SKILL):
         return [name]
     return skills_called(str(attributes.get("gen_ai.tool.name")), as_text(attributes.get("gen_ai.tool.call.arguments")))
 
