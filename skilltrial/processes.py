@@ -1,9 +1,7 @@
 """The long-running processes, each of which drains on SIGTERM or Ctrl-C."""
 
 import asyncio
-import ctypes
 import gc
-import platform
 import signal
 from contextlib import nullcontext
 
@@ -19,7 +17,6 @@ from workers.wiring import open_database, open_services
 log = structlog.get_logger()
 
 SIGN_IN_SECONDS = 7 * 24 * 3600
-_M_MMAP_THRESHOLD = -3
 
 
 def serve(host: str, port: int, *, worker: bool) -> None:
@@ -73,17 +70,9 @@ def _settings(shared: str | None) -> Settings:
 
 
 async def _until(stopped: asyncio.Event) -> None:
-    _keep_pauses_short()
-    await stopped.wait()
-
-
-def _keep_pauses_short() -> None:
-    """Every caller waits while garbage is collected, and while a growing string is moved."""
     gc.freeze()  # all that is loaded by now stays, and looking through it would lengthen every full collection
-    gc.set_threshold(gc.get_threshold()[0], 1, 60)  # the middle generation stays small
-    if platform.libc_ver()[0] == "glibc":
-        # A large value gets pages of its own, so it grows without being copied, and they are given back when it goes.
-        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 1 << 20)
+    gc.set_threshold(gc.get_threshold()[0], 1, 60)  # every caller waits for a collection, so most are kept small
+    await stopped.wait()
 
 
 def _stop_signal() -> asyncio.Event:

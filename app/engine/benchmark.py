@@ -1,7 +1,7 @@
 """A benchmark's work: its reference queries, and one chat with its grading."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from app.domain.benchmark.obstacles import asks_the_user, programs_lacked
 from app.domain.benchmark.plan import REFERENCES, BenchmarkInputs, RunOrder, check_key, reference_queries
@@ -87,8 +87,8 @@ async def _reuse(
 ) -> Outcome:
     score, transcript = run.scores, run.detail.transcript
     if grades_hold:
-        score = score.model_copy(update={**dict(order), "reused": "chat_and_grades"})
-        return Outcome(score.model_dump(exclude_defaults=True), run.detail.model_dump(exclude_defaults=True))
+        score = replace(score, **dict(order), reused="chat_and_grades")
+        return Outcome(score.as_stored(), run.detail.model_dump(exclude_defaults=True))
     ended = _Ended(transcript, score.tokens, score.seconds, score.stamp.ran_at if score.stamp else 0, reused=True)
     return _outcome(inputs, order, assignment, ended, await _grade(inputs, order, transcript, assignment))
 
@@ -137,7 +137,7 @@ def _outcome(
         transcript=transcript.as_stored(), evidence=[Evidence(text=r.evidence, votes=r.votes) for r in results]
     )
     return Outcome(
-        score.model_dump(exclude_defaults=True),
+        score.as_stored(),
         detail.model_dump(exclude_defaults=True),
         undecided=bool(ungraded),
         files=transcript.file_digests if has_workspace else None,

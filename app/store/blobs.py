@@ -9,19 +9,20 @@ from pydantic_core import from_json, to_json
 from sqlalchemy import Table, exists, select
 from sqlalchemy.sql.dml import ReturningDelete
 
-from app.domain.base import JsonObject
+from app.domain.base import JsonObject, Model
 from app.domain.pieces import PIECE, joined, pieces, size_of
 from app.store.database import Session, insert_new
 from app.store.tables.blobs import BlobRow, SkillBlobRow, TestBlobRow
 from app.store.tables.columns import table_of
 
-INPUTS = -1
-"""The position under which a test holds the blobs of its inputs."""
+INPUTS, RESULT = -1, -2
+"""The positions under which a test holds the blobs of its inputs and of its result."""
 SHORTEST = 1000
 """Shorter strings stay in their JSON."""
 
 _MARK, _LIST_MARK = "$blob", "$items"
 _DIGESTS_AT_ONCE = 5000
+_ITEMS_A_BLOB = 100
 _blobs, _of_tests, _of_skills = table_of(BlobRow), table_of(TestBlobRow), table_of(SkillBlobRow)
 _UNUSED = [~exists().where(uses.c.digest == _blobs.c.digest) for uses in (_of_tests, _of_skills)]
 
@@ -38,10 +39,6 @@ class Packed:
 def pack(value: JsonObject) -> Packed:
     contents: dict[str, bytes] = {}
 
-    def keep(content: bytes) -> str:
-        contents[digest := hashlib.sha256(content).hexdigest()] = content
-        return digest
-
     def lean(part: Any) -> Any:
         if isinstance(part, dict):
             return {name: lean(each) for name, each in part.items()}
@@ -49,12 +46,47 @@ def pack(value: JsonObject) -> Packed:
             items = [lean(each) for each in part]
             if size_of(items, PIECE) <= PIECE:
                 return items
-            return {_LIST_MARK: " ".join(keep(to_json(some)) for some in _in_pieces(items))}
+            return {_LIST_MARK: _keep(contents, map(to_json, _in_pieces(items)))}
         if not isinstance(part, str) or len(part) < SHORTEST:
             return part
-        return {_MARK: " ".join(keep(piece.encode()) for piece in pieces(part))}
+        return {_MARK: _keep(contents, map(str.encode, pieces(part)))}
 
     return Packed(lean(value), contents)
+
+
+def pack_lists(model: Model) -> Packed:
+    """Moves only the model's own long lists, and never holds more than a blob's worth of them as plain data."""
+    contents: dict[str, bytes] = {}
+    marks = {}
+    for name, items in model:
+        if isinstance(items, list) and len(items) > _ITEMS_A_BLOB:
+            parts = (items[start : start + _ITEMS_A_BLOB] for start in range(0, len(items), _ITEMS_A_BLOB))
+            marks[name] = {_LIST_MARK: _keep(contents, map(to_json, parts))}
+    return Packed(model.model_dump(mode="json", exclude=set(marks)) | marks, contents)
+
+
+@dataclass(frozen=True, slots=True)
+class _Items:
+    parts: list[bytes]
+
+    def __iter__(self) -> Iterator[Any]:
+        return (item for part in self.parts for item in from_json(part))
+
+
+async def with_lists(session: Session, packed: JsonObject) -> JsonObject | None:
+    """Undoes `pack_lists`, but a long list is parsed only as it is iterated. None if its blobs have just gone."""
+    marks = {name: part[_LIST_MARK] for name, part in packed.items() if isinstance(part, dict) and _LIST_MARK in part}
+    contents = await get(session, [digest for mark in marks.values() for digest in mark.split(" ")])
+    lists = {name: _Items(_named_by(mark, contents)) for name, mark in marks.items()}
+    return packed | lists if all(items.parts for items in lists.values()) else None
+
+
+def _keep(contents: dict[str, bytes], parts: Iterable[bytes]) -> str:
+    digests = []
+    for part in parts:
+        digests.append(hashlib.sha256(part).hexdigest())
+        contents[digests[-1]] = part
+    return " ".join(digests)
 
 
 def unpack(value: Any, contents: Mapping[str, bytes]) -> Any:
@@ -66,7 +98,7 @@ def unpack(value: Any, contents: Mapping[str, bytes]) -> Any:
     if parts := _named_by(value.get(_MARK), contents):
         return joined(part.decode() for part in parts)
     if parts := _named_by(value.get(_LIST_MARK), contents):
-        return [unpack(each, contents) for part in parts for each in from_json(part)]
+        return [unpack(each, contents) for each in _Items(parts)]
     return {name: unpack(each, contents) for name, each in value.items()}
 
 

@@ -64,7 +64,7 @@ async def _first_chats(session: Session, test_ids: list[str]) -> dict[str, list[
     )
     chats = defaultdict(list)
     for test_id, scores, count, digest in await (await session.connection()).execute(query):
-        run = RunScore.model_validate(scores)
+        run = RunScore.from_stored(scores)
         side: Side = "with_skill" if digest else "without"
         if not run.reused:
             chats[test_id].append(PastChat(side, count - 1, run.loaded, run.tokens, run.judge_tokens))

@@ -8,7 +8,7 @@ from sqlalchemy import Row, or_, select
 from app.domain.base import JsonObject
 from app.domain.benchmark.plan import RUN
 from app.domain.testing.lifecycle import Status
-from app.store import sessions
+from app.store import blobs, sessions
 from app.store.database import Session
 from app.store.tables.columns import table_of
 from app.store.tables.sessions import LoadRow, SessionRow
@@ -62,4 +62,5 @@ async def newest_evaluation(
     if revision is not None:
         query = query.where(_tests.revision == revision)
     row = (await (await session.connection()).execute(query.order_by(_tests.created_at.desc()).limit(1))).first()
-    return (row.id, row.result) if row else None
+    result = await blobs.with_lists(session, row.result) if row else None
+    return (row.id, result) if row and result else None

@@ -1,9 +1,13 @@
 """Reading a test's finished work."""
 
+import zlib
 from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
+from typing import Any
 
+from pydantic_core import from_json, to_json
 from sqlalchemy import ColumnElement, Text, cast, exists, func, literal, null, select
 
 from app.domain.base import JsonObject
@@ -13,6 +17,7 @@ from app.store.tables.columns import table_of
 from app.store.tables.tests import StepRow, WorkRow
 from app.store.work import DONE
 
+_SCORES_AT_ONCE = 500
 _work = table_of(WorkRow)
 _SUMMARY = _work.c["position", "scores", "stage", "payload", "runs", "subject"]
 
@@ -36,11 +41,32 @@ class StoredPage:
     """The position after which the next page begins."""
 
 
-async def all_done(session: Session, test_id: str) -> list[Done]:
-    """Scores only: no transcript is read."""
+class _AllDone(Sequence[Done]):
+    """Pages of compressed JSON, each unpacked when it is reached. As objects, 10,000 runs' scores take 20 MB."""
+
+    def __init__(self, pages: list[bytes], length: int) -> None:
+        self._pages, self._length = pages, length
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, index: Any) -> Any:
+        return list(self)[index]
+
+    def __iter__(self) -> Iterator[Done]:
+        for packed in self._pages:
+            for position, scores, *work in from_json(zlib.decompress(packed)):
+                yield Done(position, Work(*work), scores)
+
+
+async def all_done(session: Session, test_id: str) -> Sequence[Done]:
+    """In order. Scores only: no transcript is read."""
     query = select(*_SUMMARY).where(_work.c.test_id == test_id, _work.c.state == DONE).order_by(_work.c.position)
-    rows = await (await session.connection()).execute(query)
-    return [Done(position, Work(*work), scores) for position, scores, *work in rows]
+    connection, pages, length, last = await session.connection(), [], 0, 0
+    while rows := (await connection.execute(query.where(_work.c.position > last).limit(_SCORES_AT_ONCE))).all():
+        pages.append(zlib.compress(to_json(list(map(tuple, rows))), 1))
+        length, last = length + len(rows), rows[-1].position
+    return _AllDone(pages, length)
 
 
 async def runs(session: Session, test_id: str, wanted: RunFilter, *, details: bool) -> list[StoredRun]:

@@ -80,14 +80,19 @@ async def save_inputs(session: Session, test_id: str, inputs: blobs.Packed) -> N
 
 
 async def result_of(session: Session, test_id: str) -> JsonObject | None:
-    return await session.scalar(select(col(ResultRow.result)).where(ResultRow.test_id == test_id))
+    """Its long lists can only be iterated, which is all that validating it takes."""
+    stored = await session.scalar(select(col(ResultRow.result)).where(ResultRow.test_id == test_id))
+    return await blobs.with_lists(session, stored) if stored else None
 
 
-async def save_result(session: Session, test_id: str, result: JsonObject, headline: JsonObject | None) -> None:
-    await upsert(session, ResultRow, {"test_id": test_id, "result": result})
+async def save_result(session: Session, test_id: str, result: blobs.Packed, headline: JsonObject | None) -> None:
+    await upsert(session, ResultRow, {"test_id": test_id, "result": result.value})
+    await blobs.put(session, test_id, blobs.RESULT, result.contents)
+    await blobs.keep_only(session, test_id, blobs.RESULT, result.contents.keys())
     await session.exec(update(TestRow).where(col(TestRow.id) == test_id).values(headline=headline))
 
 
 async def clear_result(session: Session, test_id: str) -> None:
     await session.exec(delete(ResultRow).where(col(ResultRow.test_id) == test_id))
+    await blobs.keep_only(session, test_id, blobs.RESULT, ())
     await session.exec(update(TestRow).where(col(TestRow.id) == test_id).values(headline=None))

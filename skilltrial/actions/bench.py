@@ -1,9 +1,10 @@
 """A benchmark or an ablation of a skill's folder."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+from pydantic_core import to_json
 
 from app.domain.base import JsonObject
 from app.domain.errors import BadInput
@@ -36,19 +37,24 @@ _UNCHANGED_JUNIT = (
 class OnTasks(LocalTest):
     """A benchmark or an ablation."""
 
-    tasks: list[Task]
+    tasks_as_json: list[str]
+    """A fifth of their size as objects, and they are held for the whole test."""
     request: JsonObject
     previous: str | None = None
     """Where the previous version came from."""
+
+    @property
+    def tasks(self) -> list[Task]:
+        return [Task.model_validate_json(task) for task in self.tasks_as_json]
 
     def prepare(self, mind: CommandMind) -> JsonObject:
         save_tasks(mind, next(iter(mind.ids)), self.tasks)
         return self.request
 
     def is_untouched(self, mind: CommandMind, estimate: EstimateView) -> bool:
-        planned, own = ([task.model_dump() for task in tasks] for tasks in (estimate.tasks, self.tasks))
+        planned, own = [task.model_dump_json() for task in estimate.tasks], self.tasks_as_json
         if self.request.get("only_failed"):
-            return all(task in own for task in planned)
+            return set(planned) <= set(own)
         numbers = self.request.get("only_tasks")
         return planned == [task for number, task in enumerate(own, 1) if not numbers or number in numbers]
 
@@ -91,9 +97,9 @@ def save_tasks(mind: CommandMind, skill_name: str, tasks: list[Task]) -> None:
         mind.api.put(path, {"tasks": []})
         return
     # As an upload, since tasks with input files can be larger than a JSON request may be.
-    file = json.dumps({"tasks": [task.model_dump(mode="json") for task in tasks]}, ensure_ascii=False)
+    file = to_json({"tasks": tasks})
     try:
-        mind.api.upload(f"{path}/import", file.encode(), filename=_UPLOAD, replace=True)
+        mind.api.request("POST", f"{path}/import", content=file, params={"filename": _UPLOAD, "replace": True})
     except BadInput as refusal:
         cause = refusal.detail.removeprefix(f"{_UPLOAD}: ")
         raise BadInput(f"The service refused the tasks of {skill_name}. {cause}") from None
@@ -104,14 +110,15 @@ def task_limits(*of_skills: list[Task]) -> dict[str, int]:
     return {"max_tasks": max(map(len, of_skills), default=0), "max_judged_checks": max(judged, default=0)}
 
 
-def _required_tasks(skill: SkillPackage, path: Path, file: Path | None) -> list[Task]:
+def _required_tasks(skill: SkillPackage, path: Path, file: Path | None) -> list[str]:
+    """Each as JSON."""
     Screen(stderr=True).notes(note_broken_links(skill, path))
     source = file or next((path / name for name, _ in find_in_evals(skill, TASK_FILES)), None)
     where = (
         f"{source} is empty: it holds no tasks." if source else f"{path} has no evals/tasks.yaml or evals/evals.json."
     )
     advice = "Name a file of tasks with --tasks, or draft one with `skilltrial init`."
-    return required(load_tasks(skill, path, file), f"{where} {advice}")
+    return [task.model_dump_json() for task in required(load_tasks(skill, path, file), f"{where} {advice}")]
 
 
 def _unchanged(name: str, baseline: str, output: Output) -> ExitStatus:

@@ -30,7 +30,7 @@ def list_tests(service: Service, skill_name: str | None, limit: int, *, json: bo
 
 def show(service: Service, test_id: str, output: Output) -> None:
     with service.for_saved_tests() as connection:
-        report(connection, connection.api.get(test_path(test_id)), output)
+        report(connection, connection.api.get(test_path(test_id), result=False), output)
 
 
 def stop(service: Service, test_id: str) -> None:
@@ -85,5 +85,5 @@ def _format_of(file: Path | None) -> str | None:
 
 def _settle_if_abandoned(connection: Connection, test_id: str) -> Status:
     """A test whose command was killed still reads as active, which would bar anything else from being done to it."""
-    status = Status(connection.api.get(test_path(test_id))["status"])
+    status = Status(connection.api.get(test_path(test_id), result=False)["status"])
     return stop_and_wait(connection, test_id).status if connection.alone and status in ACTIVE else status

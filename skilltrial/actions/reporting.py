@@ -56,10 +56,10 @@ def report(
 ) -> ExitStatus:
     """`subject` is the skill's path and its Mind's options, for the commands that are suggested."""
     test, screen, limits = TestOverview.model_validate(raw), output.screen, output.gate.changes()
-    found = Report.model_validate(connection.api.get(f"{test_path(test.id)}/report", **limits))
+    found = Report.model_validate(connection.api.get(f"{test_path(test.id)}/report", brief=True, **limits))
     show_decision(screen, found)
     if output.json:
-        Screen().json(raw)
+        Screen().json(connection.api.get(test_path(test.id)))
     elif test.runs_done and found.blocks:
         show_blocks(screen, found.blocks, output.most)
         if named := models(test):

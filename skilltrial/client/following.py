@@ -20,7 +20,10 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def follow(connection: Connection, begin: Callable[[], JsonObject]) -> JsonObject:
-    """`begin` sets a test going. It is called here so that no interrupt can fall between it and the following."""
+    """`begin` sets a test going. It is called here so that no interrupt can fall between it and the following.
+
+    Gives the test at rest, without its result.
+    """
     screen = Screen(stderr=True)
     with _stopping_on_signals(connection, screen) as begun:
         test = begin()
@@ -32,7 +35,7 @@ def follow(connection: Connection, begin: Callable[[], JsonObject]) -> JsonObjec
         except Unavailable as lost:
             later = connection.command("show", test["id"])
             raise Unavailable(f"{lost.detail}\nThe test may still be running. To see it: {later}") from None
-    rested: JsonObject = connection.api.get(test_path(test["id"]))
+    rested: JsonObject = connection.api.get(test_path(test["id"]), result=False)
     return rested
 
 

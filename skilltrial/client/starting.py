@@ -100,17 +100,19 @@ def _attempt(
     if not (connection.alone or (mind.is_untouched() and local.is_untouched(mind, estimate))):
         return None
     confirmation.require(estimate, local.facts() | {"Also listed": ", ".join(mind.other_scopes)})
+    start = partial(_start, connection, mind, estimate.id)
+    del estimate  # it holds a copy of every task
     try:
-        return follow(connection, partial(_start, connection, mind, estimate))
+        return follow(connection, start)
     except Conflict as refusal:
         if refusal.slug not in ("mind-busy", "estimate-stale"):
             raise
         return None
 
 
-def _start(connection: Connection, mind: CommandMind, estimate: EstimateView) -> JsonObject:
+def _start(connection: Connection, mind: CommandMind, estimate_id: str) -> JsonObject:
     def start() -> JsonObject:
-        return dict(connection.api.post(f"{mind.path}/tests", {"estimate_id": estimate.id}))
+        return dict(connection.api.post(f"{mind.path}/tests", {"estimate_id": estimate_id}))
 
     try:
         return start()

@@ -33,6 +33,8 @@ def test_a_skills_files_are_stored_once_for_all_revisions_and_tests_and_go_with_
 def test_what_is_stored_and_sent_in_pieces_comes_back_whole(api, model, monkeypatch):
     for module in ("app.domain.pieces", "app.store.blobs"):
         monkeypatch.setattr(f"{module}.PIECE", 600)
+    monkeypatch.setattr("app.store.blobs._ITEMS_A_BLOB", 2)
+    monkeypatch.setattr("app.store.outcomes._SCORES_AT_ONCE", 5)
     monkeypatch.setattr("app.store.corpora._CHARACTERS_AT_ONCE", 100)
     mind, files = api.mind(), {"atlas.md": "".join(f'"Tromsø" {n} 🗺\n' for n in range(300))}
     skill = api.skill(mind, files=files)
@@ -46,6 +48,25 @@ def test_what_is_stored_and_sent_in_pieces_comes_back_whole(api, model, monkeypa
     model.script = lambda _: say("done")
     test = api.run(mind, skill, "trigger", corpus_id=corpus, probes=1)["id"]
     assert [run["text"] for run in api.runs(test)] == [case["request"] for case in cases]
+
+
+def test_a_long_result_is_stored_in_parts_and_read_only_as_far_as_it_is_wanted(api, model, service, monkeypatch):
+    monkeypatch.setattr("app.store.blobs._ITEMS_A_BLOB", 2)
+    monkeypatch.setattr("app.store.outcomes._SCORES_AT_ONCE", 5)
+    model.script = lambda _: say("done")
+    mind, titles = api.mind(), ["One", "Two", "Three"]
+    test = api.run(mind, api.skill(mind, *(task(title=title) for title in titles)))
+    assert [(each["title"], each["versions"][0]["runs"]) for each in test["result"]["tasks"]] == [
+        (t, 3) for t in titles
+    ]
+    assert service.sql(f"SELECT COUNT(*) FROM test_blobs WHERE test_id = '{test['id']}' AND position = -2") == [(2,)]
+
+    assert api.get(f"/v1/tests/{test['id']}", result=False) == test | {"result": None}
+    whole, brief = (api.get(f"/v1/tests/{test['id']}/report", brief=each) for each in (False, True))
+    for case in next(block for block in whole["blocks"] if block["title"] == "Tasks")["cases"]:
+        assert case["blocks"]
+        case["blocks"] = []
+    assert brief == whole
 
 
 def test_files_that_are_too_long_to_edit_stay_out_of_diffs_and_the_editor(api, monkeypatch):

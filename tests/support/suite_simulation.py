@@ -37,7 +37,7 @@ def play(inputs, rate_of, draw):
             order = RunOrder(**work.payload)
             passed = [draw() < rate_of(order.version) for _ in range(checks)]
             score = RunScore(**dict(order), checks=passed, loaded=True, tokens=1, judge_tokens=None, seconds=0)
-            done.append(Done(len(done), work, score.model_dump()))
+            done.append(Done(len(done), work, score.as_stored()))
     return step, len(done)
 
 

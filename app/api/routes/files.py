@@ -22,6 +22,7 @@ router = api_router("files")
 ExportFormat = StrEnum("ExportFormat", {name: name for name in FORMATS})  # type: ignore[misc]
 GateRate = Annotated[float, Query(ge=0, le=1)]
 Trim = Annotated[bool, Query(description="Leave out what is over a limit, and list it, in place of refusing.")]
+Brief = Annotated[bool, Query(description="Leave out the checks under a benchmark's tasks, which are most of it.")]
 Replace = Annotated[bool, Query(description="Delete the saved tasks, questions or criteria that the file lacks.")]
 
 
@@ -101,9 +102,9 @@ Gated = Annotated[Gate, Depends(_gate)]
 
 
 @router.get("/tests/{test}/report")
-async def report_on_test(app: App, caller: Who, test: Id, gate: Gated) -> Report:
+async def report_on_test(app: App, caller: Who, test: Id, gate: Gated, brief: Brief = False) -> Report:
     """What the test comes to under these limits, and its result as generic blocks that any frontend can draw."""
-    return await test_exports.report_on(await get_test(app, caller, test), gate)
+    return await test_exports.report_on(await get_test(app, caller, test), gate, brief=brief)
 
 
 @router.get(

@@ -68,8 +68,10 @@ async def list_organisation_tests(
 
 
 @router.get("/tests/{test}")
-async def get_test(app: App, caller: Who, test: Id) -> TestView:
-    return await tests.get_test(app, caller, test)
+async def get_test(
+    app: App, caller: Who, test: Id, result: Annotated[bool, Query(description="False leaves `result` null.")] = True
+) -> TestView:
+    return await tests.get_test(app, caller, test, with_result=result)
 
 
 @router.delete("/tests/{test}", status_code=204)

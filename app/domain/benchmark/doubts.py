@@ -1,7 +1,7 @@
 """Reasons to trust neither a benchmark's pass nor its failure. A new doubt is a function here, and a line in DOUBTS."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from app.domain.benchmark.arms import Design
@@ -117,7 +117,7 @@ def _most_failing_runs(finished: FinishedBenchmark, explains: Callable[[RunScore
 
 def _with_unquoted_passes(run: RunScore) -> RunScore:
     checks = [True if index in run.unquoted else passed for index, passed in enumerate(run.checks)]
-    return run.model_copy(update={"checks": checks})
+    return replace(run, checks=checks)
 
 
 def _outcome(table: Sequence[TaskRuns], design: Design) -> object:

@@ -1,6 +1,7 @@
 """A benchmark on several models: the same arms on each, and each later model against the first."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from app.domain.benchmark.arms import Design, Pair, arm_id
 from app.domain.benchmark.comparison import compare, pair_up
@@ -23,7 +24,7 @@ def of_model(inputs: BenchmarkInputs, runs: Sequence[RunScore], model: str) -> t
     """One model's share, as a plain benchmark would have it."""
     own = {arm.id: arm.model_copy(update={"id": arm.version}) for arm in inputs.design.arms if arm.model == model}
     tested, *baselines = own.values()
-    renamed = [run.model_copy(update={"version": own[run.version].id}) for run in runs if run.version in own]
+    renamed = [replace(run, version=own[run.version].id) for run in runs if run.version in own]
     return inputs.model_copy(update={"design": Design.against(tested, baselines)}), renamed
 
 

@@ -63,7 +63,7 @@ _BADGES = {
 }
 
 
-def benchmark_blocks(result: BenchmarkResult) -> Iterator[Block]:
+def benchmark_blocks(result: BenchmarkResult, *, with_checks: bool = True) -> Iterator[Block]:
     if result.models:
         yield CasesBlock("Models", [_model(each) for each in result.models], ordered=True)
         yield NotesBlock("Between models", [_between_models(each) for each in result.model_comparisons])
@@ -76,7 +76,7 @@ def benchmark_blocks(result: BenchmarkResult) -> Iterator[Block]:
     if reused := sum(each.reused_runs for each in result.versions):
         phrase = reuse_phrase(reused, sum(each.reused_grades for each in result.versions))
         yield NotesBlock("", [f"This test saved tokens by reusing {phrase}."], "quiet")
-    yield CasesBlock("Tasks", [_task(task, result) for task in result.tasks])
+    yield CasesBlock("Tasks", [_task(task, result, with_checks) for task in result.tasks])
     yield failing_checks(result, FAILING_CHECKS_LISTED)
     yield ungraded_table(result.ungraded)
 
@@ -193,14 +193,14 @@ def _version_row(version: VersionResult, threshold: float) -> list[str]:
     ]
 
 
-def _task(task: TaskResult, result: BenchmarkResult) -> ReportCase:
+def _task(task: TaskResult, result: BenchmarkResult, with_checks: bool) -> ReportCase:
     return ReportCase(
         f"{result.number_of(task)}. {task.title}",
         result.standing_of(task),
         excused=not result.is_to_blame(task),
         badges=[_BADGES[code] for code in task.badges],
         measures=[_rate(each.version, each.pass_rate, result.threshold) for each in task.versions],
-        blocks=[CasesBlock("", [_check(check) for check in task.checks])],
+        blocks=[CasesBlock("", [_check(check) for check in task.checks])] if with_checks else (),
         group="tasks",
         subject=task.task,
     )

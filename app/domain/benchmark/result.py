@@ -106,7 +106,8 @@ class Compliance:
     baseline_rate: float | None
 
 
-class CheckSummary(Model):
+@part
+class CheckSummary:
     kind: str
     summary: str
     """What passes."""
@@ -132,7 +133,8 @@ class TaskRate:
     """The graded runs did not all get the same score."""
 
 
-class TaskResult(Model):
+@part
+class TaskResult:
     task: int
     """The task's index in the test, from 0."""
     title: str

@@ -1,5 +1,6 @@
 """One run of a benchmark, as a reviewer sees it."""
 
+from dataclasses import fields
 from typing import Literal
 
 from pydantic import Field
@@ -105,6 +106,9 @@ class BenchmarkRun(BaseRun):
         return "a check could not be decided" if self.score is None else None
 
 
+_SHOWN_AS_SCORED = {field.name for field in fields(RunScore)} - {"checks", "notes", "ungraded"}
+
+
 def describe_run(
     position: int, task: Task, task_number: int, score: RunScore, detail: RunDetail | None
 ) -> BenchmarkRun:
@@ -131,6 +135,6 @@ def describe_run(
         checks=checks,
         transcript=detail.transcript if detail else None,
         tool_calls=detail.transcript.calls if detail else None,
-        **score.model_dump(exclude={"checks", "notes", "ungraded"}),
+        **{name: getattr(score, name) for name in _SHOWN_AS_SCORED},
         **({name: getattr(detail.transcript, name) for name in shown} if detail else {}),
     )

@@ -1,10 +1,12 @@
 """What one run of a benchmark came to: all that the result is computed from."""
 
+from dataclasses import field
+from functools import cache
 from typing import Literal
 
-from pydantic import Field
+from pydantic import TypeAdapter
 
-from app.domain.base import Model
+from app.domain.base import JsonObject, Model, part
 from app.domain.benchmark.reuse import Stamp
 
 Stage = Literal["chat", "source", "judging"]
@@ -16,14 +18,15 @@ class Ungraded(Model):
     cause: str
 
 
-class RunScore(Model):
+@part
+class RunScore:
     task: int
     """The task's index in the test, from 0."""
     version: str
     repeat: int
     checks: list[bool | None]
     """One for each check of the task, null where it could not be decided. Empty when the chat failed."""
-    notes: dict[int, str] = Field(default_factory=dict)
+    notes: dict[int, str] = field(default_factory=dict)
     """A judge's reason, or the evidence for a failure, by the check's index."""
     unquoted: tuple[int, ...] = ()
     """The checks that failed only because the quotes of judges who passed them were not found."""
@@ -47,6 +50,14 @@ class RunScore(Model):
     """Set if a later test may reuse the run."""
     reused: Reused | None = None
 
+    @staticmethod
+    def from_stored(scores: JsonObject) -> "RunScore":
+        return _adapter().validate_python(scores)
+
+    def as_stored(self) -> JsonObject:
+        scores: JsonObject = _adapter().dump_python(self, exclude_defaults=True)
+        return scores
+
     @property
     def graded(self) -> bool:
         return self.ungraded is None and bool(self.checks) and None not in self.checks
@@ -55,3 +66,8 @@ class RunScore(Model):
     def score(self) -> float | None:
         """The share of checks passed, or None for an ungraded run."""
         return self.checks.count(True) / len(self.checks) if self.graded else None
+
+
+@cache
+def _adapter() -> TypeAdapter[RunScore]:
+    return TypeAdapter(RunScore)

@@ -44,7 +44,7 @@ class Share:
         own = [Done(item.position, on_its_own(item.work, member), item.scores) for item in done]
         self.benchmark_work = [item for item in own if item.work.stage != PROBE]
         self._probes = [(SuiteOrder(**item.work.payload), item) for item in own if item.work.stage == PROBE]
-        runs = [RunScore.model_validate(item.scores) for item in own if item.work.stage == RUN]
+        runs = [RunScore.from_stored(item.scores) for item in own if item.work.stage == RUN]
         self._of_tasks, self._task_losses = _suspect_tasks(member.benchmark, runs)
         self._of_questions, self._question_losses = self._suspect_questions(member.trigger)
 

@@ -102,7 +102,7 @@ async def _add_benchmark(
     tested = inputs.design.arm(arm_id("tested", result.model))
     brief.text = tested.skill or brief.text
     done = await outcomes.all_done(session, test.id)
-    runs = {item.position: RunScore.model_validate(item.scores) for item in done if item.work.stage == RUN}
+    runs = {item.position: RunScore.from_stored(item.scores) for item in done if item.work.stage == RUN}
     failed = {at: run for at, run in runs.items() if run.version == tested.id and run.graded and not all(run.checks)}
     worst = {run.task: at for at, run in sorted(failed.items(), key=lambda item: item[1].checks.count(False))}
     for task, position in sorted(worst.items()):

@@ -79,4 +79,4 @@ class Ablation(Kind[AblationRequest, AblationInputs, AblationResult]):
 
 
 def _findings(inputs: AblationInputs, done: Sequence[Done]) -> Findings:
-    return Findings(inputs, [RunScore.model_validate(item.scores) for item in done if item.work.stage == RUN])
+    return Findings(inputs, [RunScore.from_stored(item.scores) for item in done if item.work.stage == RUN])

@@ -62,6 +62,10 @@ class Kind(ABC, Generic[Request, Inputs, Result]):
         """For a kind whose parts each stand or fall by the gate."""
         return self.blocks(result)
 
+    def brief_blocks(self, result: Result, gate: Gate) -> Iterable[Block]:
+        """For a terminal. A kind may leave out what only a page shows, on a click."""
+        return self.blocks_under(result, gate)
+
     def headline(self, result: Result) -> Headline:
         return Headline.of(result, result.decide(Gate()).summary)
 

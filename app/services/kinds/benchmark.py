@@ -1,6 +1,6 @@
 """Benchmarks: does the skill make the work better?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from app.domain.base import JsonObject
 from app.domain.benchmark import plan
@@ -14,8 +14,9 @@ from app.domain.benchmark.scores import RunScore
 from app.domain.benchmark.selection import Selection
 from app.domain.benchmark.summary import benchmark_headline, summarise
 from app.domain.errors import BadInput, Conflict
+from app.domain.gates import Gate
 from app.domain.grading.tasks import Task
-from app.domain.report import NextStep
+from app.domain.report import Block, NextStep
 from app.domain.skills.text import SkillText
 from app.domain.standing import Standing, Visibility
 from app.domain.testing.agents import AgentSetup, ToolAccess
@@ -69,6 +70,9 @@ class Benchmark(Kind[BenchmarkRequest, BenchmarkInputs, BenchmarkResult]):
     def partial_result(self, inputs: BenchmarkInputs, done: Sequence[Done]) -> BenchmarkResult:
         return _result(inputs, done, complete=False)
 
+    def brief_blocks(self, result: BenchmarkResult, gate: Gate) -> Iterable[Block]:
+        return benchmark_blocks(result, with_checks=False)
+
     def next_steps(self, result: BenchmarkResult, standing: Standing) -> list[NextStep]:
         if standing == "passed":
             return ["promote"]
@@ -79,7 +83,7 @@ class Benchmark(Kind[BenchmarkRequest, BenchmarkInputs, BenchmarkResult]):
     def show_runs(
         self, inputs: BenchmarkInputs, done: Done, detail: JsonObject | None, visibility: Visibility
     ) -> list[BenchmarkRun]:
-        score = RunScore.model_validate(done.scores)
+        score = RunScore.from_stored(done.scores)
         details = RunDetail.model_validate(detail) if detail else None
         number = inputs.selection.numbers[score.task] if inputs.selection else score.task + 1
         run = describe_run(done.position, inputs.tasks[score.task], number, score, details)
@@ -135,7 +139,7 @@ def _plan_of(planning: Planning, target: Target, inputs: BenchmarkInputs, previe
 
 
 def _result(inputs: BenchmarkInputs, done: Sequence[Done], *, complete: bool) -> BenchmarkResult:
-    runs = [RunScore.model_validate(item.scores) for item in done if item.work.stage == RUN]
+    runs = [RunScore.from_stored(item.scores) for item in done if item.work.stage == RUN]
     first = [run for run in runs if run.repeat <= inputs.repeats]  # later ones only confirm a loss
     if not inputs.design.models:
         return _summary(inputs, first, complete=complete)

@@ -1,5 +1,6 @@
 """Skills and their tests from uploaded files. An import is saved whole or not at all."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -234,9 +235,11 @@ def _merged(
     saved: list[T], new: list[T], name_of: Callable[[T], str], noun: str, options: ImportOptions
 ) -> Loaded[list[T]]:
     """A new item replaces the saved one of its name, in its place, so that trimming takes from what is new."""
-    names = set(map(name_of, new))
-    others = [item for item in saved if name_of(item) not in names]
-    changed = [item for item in saved if name_of(item) in names and item not in new]
+    named: defaultdict[str, list[T]] = defaultdict(list)
+    for item in new:
+        named[name_of(item)].append(item)
+    others = [item for item in saved if name_of(item) not in named]
+    changed = [item for item in saved if name_of(item) in named and item not in named[name_of(item)]]
     notes = [f'Replaced the saved {noun} "{printable(name_of(item))}".' for item in changed]
     if others:
         notes.append(f"{'Deleted' if options.replace else 'Kept'} {counted(len(others), f'other saved {noun}')}.")

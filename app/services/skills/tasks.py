@@ -70,7 +70,7 @@ async def set_tasks(services: Services, session: Session, skill: SkillRow, new: 
     skill.tasks_were_deleted = not new
     rows = [TaskRow(skill_id=skill.id, position=index, task=task.model_dump()) for index, task in enumerate(new)]
     session.add_all(rows)
-    return [_view(row, skill) for row in rows]
+    return [_view(row, skill, task) for row, task in zip(rows, new, strict=True)]
 
 
 async def require_tasks_unchanged(session: Session, skill: SkillRow, base: str | None) -> None:
@@ -127,6 +127,6 @@ def _as_set(tasks: list[TaskView]) -> SavedTasks:
     return SavedTasks(items=tasks, etag=etag_of([task.etag for task in tasks]))
 
 
-def _view(row: TaskRow, skill: SkillRow) -> TaskView:
-    task = Task.model_validate(row.task)
+def _view(row: TaskRow, skill: SkillRow, parsed: Task | None = None) -> TaskView:
+    task = parsed or Task.model_validate(row.task)
     return TaskView(id=row.id, etag=etag_of(row.task), advice=advise(task, skill.name), **dict(task))

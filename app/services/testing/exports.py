@@ -28,8 +28,8 @@ _PIECES_A_CHUNK = 200
 _CHUNK_CHARACTERS = 250_000
 
 
-async def report_on(test: TestView, gate: Gate) -> Report:
-    return await asyncio.to_thread(_report, test, gate)
+async def report_on(test: TestView, gate: Gate, *, brief: bool = False) -> Report:
+    return await asyncio.to_thread(_report, test, gate, brief)
 
 
 async def export_test(services: Services, caller: Caller, test_id: str, name: str, gate: Gate) -> Download:
@@ -54,17 +54,18 @@ async def export_test(services: Services, caller: Caller, test_id: str, name: st
     return Download(f"{test.skill_name}-{test.kind}-{test.id}.{form.suffix}", form.media_type, content)
 
 
-def _report(test: TestView, gate: Gate) -> Report:
+def _report(test: TestView, gate: Gate, brief: bool) -> Report:
     kind, result = KINDS[test.kind], test.result
     if result and test.status == Status.FINISHED:
         decision = result.decide(gate)
     else:
         decision = Decision(standing="undecided", summary=phrases.how_far(test))
+    blocks = kind.brief_blocks if brief else kind.blocks_under
     return Report(
         title=phrases.title(test),
         decision=decision,
         caveats=[caveat for caveat in phrases.caveats(test) if caveat != decision.summary],
-        blocks=[*kind.blocks_under(result, gate), *usage_blocks(test.usage)] if result else [],
+        blocks=[*blocks(result, gate), *usage_blocks(test.usage)] if result else [],
         next_steps=kind.next_steps(result, decision.standing) if result else [],
     )
 

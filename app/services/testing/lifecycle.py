@@ -1,7 +1,7 @@
 """Moving a test along, for the API and the workers alike. Every change is made under the test's row lock."""
 
 import asyncio
-from collections.abc import AsyncIterator, Collection, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from app.domain.testing.lifecycle import ACTIVE, Done, MoreWork, Status, StopRea
 from app.domain.testing.progress import Progress
 from app.services.context import Services
 from app.services.kinds import KINDS
-from app.store import outcomes, progress, tests, work
+from app.store import blobs, outcomes, progress, tests, work
 from app.store.database import Session
 from app.store.tables.columns import now
 from app.store.tables.tests import TestRow
@@ -35,7 +35,7 @@ class Locked:
 @dataclass(frozen=True, slots=True)
 class _Step:
     more: MoreWork | None = None
-    result: JsonObject | None = None
+    result: blobs.Packed | None = None
     headline: JsonObject | None = None
     """Only a finished test has one."""
 
@@ -98,16 +98,15 @@ async def _take_step(session: Session, test: Progress, step: _Step | Exception) 
         test.come_to_rest(now())
 
 
-def _next_step(state: work.WorkState, given: Model | JsonObject | None, done: list[Done]) -> _Step | Exception:
+def _next_step(state: work.WorkState, given: Model | JsonObject | None, done: Sequence[Done]) -> _Step | Exception:
     kind = KINDS[state.kind]
     try:
         inputs = given if isinstance(given, Model) else kind.inputs_type.model_validate(given)
         step = None if state.has_pending else kind.advance(inputs, done)
         if isinstance(step, Model):
-            done.clear()  # so that its memory serves for the result's copy
-            return _Step(result=step.model_dump(mode="json"), headline=kind.headline(step).model_dump())
+            return _Step(result=blobs.pack_lists(step), headline=kind.headline(step).model_dump())
         partial = kind.partial_result(inputs, done) if state.status == Status.STOPPING else None
-        return _Step(more=step, result=partial.model_dump(mode="json") if partial else None)
+        return _Step(more=step, result=blobs.pack_lists(partial) if partial else None)
     except Exception as error:
         return error
 

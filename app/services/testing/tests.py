@@ -25,9 +25,9 @@ class TestView(TestOverview):
     """Null while the test is active. A stopped test has a partial result, with no verdict."""
 
 
-async def get_test(services: Services, caller: Caller, test_id: str) -> TestView:
+async def get_test(services: Services, caller: Caller, test_id: str, *, with_result: bool = True) -> TestView:
     async with services.database.read() as session:
-        return await _describe(session, await test_to_read(session, caller, test_id))
+        return await _describe(session, await test_to_read(session, caller, test_id), with_result=with_result)
 
 
 async def view_after_change(services: Services, caller: Caller, test_id: str) -> TestView:
@@ -89,10 +89,10 @@ def _kinds(show: KindFilter) -> list[str]:
     return [name for name, kind in KINDS.items() if show in ("all", kind.listed_under)]
 
 
-async def _describe(session: Session, access: TestAccess) -> TestView:
+async def _describe(session: Session, access: TestAccess, *, with_result: bool = True) -> TestView:
     test, visibility, kind = access.test, access.visibility, KINDS[access.test.kind]
     # Someone may stop a test without being allowed to read it.
-    has_result = test.status not in ACTIVE and Action.of(access.require_to_read).allowed
+    has_result = with_result and test.status not in ACTIVE and Action.of(access.require_to_read).allowed
     stored = await tests.result_of(session, test.id) if has_result else None
     has_ungraded = test.status == Status.FINISHED and await outcomes.any_undecided(session, test.id)
     result = kind.result_type.model_validate(stored, context=visibility) if stored else None
