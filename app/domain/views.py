@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
+from pydantic import ConfigDict, Field
+
 from app.domain.base import Model
 from app.domain.errors import Refusal
 
@@ -10,6 +12,9 @@ Item = TypeVar("Item")
 
 
 class Items(Model, Generic[Item]):
+    # Each `Items[X]` is a class with no source, and the search for its docstrings would slow every start.
+    model_config = ConfigDict(use_attribute_docstrings=False)
+
     items: list[Item]
 
     @classmethod
@@ -20,8 +25,7 @@ class Items(Model, Generic[Item]):
 
 
 class Page(Items[Item], Generic[Item]):
-    next: str | None
-    """Pass as `after` for the next page. Null on the last one."""
+    next: str | None = Field(description="Pass as `after` for the next page. Null on the last one.")
 
 
 class Action(Model):
