@@ -14,9 +14,15 @@ def connect_arguments(url: str, timeout: float) -> dict[str, Any]:
     address, _, query = url.partition("?")
     options = {option.partition("=")[0]: option for option in query.split("&") if option}
     seconds = options.get("connect_timeout", "").partition("=")[2]
+    tls = {}
+    if options.get("channel_binding") == "channel_binding=require":
+        # asyncpg cannot bind to the channel. A checked certificate keeps out the same go-between.
+        options["sslmode"] = "sslmode=verify-full"
+        tls = {} if options.keys() & {"sslrootcert", "sslcert"} else {"ssl": True}  # the system's authorities
     kept = "&".join(option for name, option in options.items() if name not in _NOT_FOR_ASYNCPG)
     return {
         "dsn": f"{address}?{kept}" if kept else address,
         "timeout": (seconds.isdecimal() and int(seconds)) or timeout,
         "server_settings": {"application_name": "skilltrial"},
+        **tls,
     }

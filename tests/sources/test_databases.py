@@ -6,6 +6,7 @@ import uuid
 from contextlib import aclosing, closing, suppress
 from importlib import import_module
 
+import asyncpg
 import pytest
 
 from app.domain.errors import Unavailable
@@ -13,6 +14,7 @@ from app.domain.source_settings import SqlSettings
 from app.engine.sources import Person, SourceFailure
 from app.engine.sources.base import Mistake, WriteRefused
 from app.engine.sources.sql import DRIVERS
+from app.postgres_url import connect_arguments
 from tests.sources.conftest import ADA, execute, sources_of, toolbox_of
 from tests.sources.statements import READS, TYPOS, WRITES
 
@@ -168,6 +170,23 @@ async def test_wide_rows_are_not_fetched_past_what_is_kept(postgres):
     async with toolbox_of(postgres.source()) as toolbox:
         table = (await query(toolbox, sql)).query.table
     assert (len(table.rows), table.truncated) == (50, True)
+
+
+async def test_a_huge_value_is_not_read_and_the_next_query_runs(postgres, monkeypatch):
+    monkeypatch.setattr("app.engine.sources.postgres.MAX_REPLY_BYTES", 1_000_000)
+    async with toolbox_of(postgres.source(max_calls=1)) as toolbox:
+        for sql in ("SELECT repeat('x', 2000000)", "SELECT repeat('x', 2000000)::int"):
+            refused = await query(toolbox, sql)
+            assert (refused.status, "Select less" in refused.result) == ("error", True)
+        read = await query(toolbox, "SELECT repeat('x', 600000) FROM generate_series(1, 3)")
+    assert len(read.query.table.rows) == 3
+
+
+async def test_a_url_that_requires_channel_binding_reaches_no_server_that_cannot_prove_itself(postgres):
+    url = f"{postgres.url}?sslmode=prefer&channel_binding="
+    await (await asyncpg.connect(**connect_arguments(f"{url}prefer", 5))).close()
+    with pytest.raises(OSError, match="SSL"):
+        await asyncpg.connect(**connect_arguments(f"{url}require", 5))
 
 
 async def test_duckdb_keeps_within_its_memory(duckdb):

@@ -261,6 +261,17 @@ async def test_a_server_that_is_not_there_is_unavailable(tmp_path):
             assert "hunter2" not in str(failure.value) and "127.0.0.1" not in str(failure.value)
 
 
+@pytest.mark.parametrize("stdio", [False, True])
+async def test_a_huge_reply_is_not_read_and_fails_the_run(server, stdio, monkeypatch):
+    monkeypatch.setattr("app.engine.sources.mcp_limit.MAX_REPLY_BYTES", 2_000_000)
+    command = {"url": None, "command": [sys.executable, mcp_server.__file__]} if stdio else {}
+    async with toolbox_of(source(server) | command) as toolbox:
+        for _ in range(2):
+            assert "of 1,500,000 characters" in (await toolbox.call("count", {"size": 1_500_000})).result
+        with pytest.raises(SourceFailure, match="its reply was over"):
+            await toolbox.call("count", {"size": 3_000_000})
+
+
 async def test_runs_do_not_share_a_stdio_server_and_it_ends_with_its_run():
     async def processes_of_a_run():
         async with aclosing(sources.open(tools, ADA)) as toolbox:

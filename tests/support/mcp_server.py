@@ -62,6 +62,8 @@ class ToolServer:
             return text({"pid": os.getpid(), "variables": list(os.environ), "token": token.split(".")})
         if params.name == "find" and "name" not in (params.arguments or {}):
             raise MCPError(types.INVALID_PARAMS, "name is required")
+        if params.name == "count" and (size := (params.arguments or {}).get("size")):
+            return text("x" * size)
         reply = self.replies.get(params.name, text("done"))
         return await reply() if callable(reply) else reply
 

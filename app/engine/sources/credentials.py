@@ -45,7 +45,7 @@ class Secrets:
         return self._hide(text, min_length=16)
 
     def _hide(self, text: str, min_length: int) -> str:
-        for value in self._values:
+        for value in list(self._values):  # it can run on a thread, while a token is added
             if len(value) >= min_length:
                 text = text.replace(value, "[secret]")
         return text

@@ -88,8 +88,8 @@ class McpSession:
                     raise tool_error(error.message, self._secrets) from None
                 raise
         if tool in self._settings.query_tools:
-            return query_reply(result, self._secrets, self._settings.max_rows)
-        return tool_reply(result, self._secrets)
+            return await asyncio.to_thread(query_reply, result, self._secrets, self._settings.max_rows)
+        return await asyncio.to_thread(tool_reply, result, self._secrets)
 
     async def aclose(self) -> None:
         self._source.release(self)

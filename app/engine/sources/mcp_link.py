@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cache
 from pathlib import Path
+from typing import cast
 
 import httpx2
 from mcp import Client, MCPError, StdioServerParameters
@@ -18,6 +19,8 @@ from pydantic import SecretStr
 from app.domain.source_settings import McpSettings
 from app.engine.sources.base import PassingFault, SourceFailure
 from app.engine.sources.limits import GRACE_SECONDS
+from app.engine.sources.mcp_limit import LIMITED_UTF_8, LimitedBody, ReplyLimit, limit_of_this_link
+from app.engine.sources.results import MAX_REPLY_BYTES
 
 TOKEN_HEADER = "Skilltrial-Token"
 
@@ -39,6 +42,7 @@ class Link:
         self._client: Client | None = None
         self._error: BaseException | None = None
         self._http_status: int | None = None
+        self._limit = ReplyLimit()
         self._settled = asyncio.Event()
         self.task: asyncio.Task[None] = asyncio.create_task(self._hold(replaces.task if replaces else None))
         self.task.add_done_callback(lambda _: self._settled.set())
@@ -61,6 +65,8 @@ class Link:
 
     def explain(self, error: BaseException) -> SourceFailure:
         """Names the kind of error only: its own text may hold an address or a key."""
+        if self._limit.was_passed:
+            return SourceFailure(f"its reply was over {MAX_REPLY_BYTES // 1_000_000} MB")
         if status := self._http_status:
             kind = PassingFault if status >= 500 or status in (404, 408, 429) else SourceFailure
             return kind(f"it answered with HTTP status {status}")
@@ -76,6 +82,7 @@ class Link:
         return PassingFault(f"its reply could not be used ({type(error).__name__})")
 
     async def _hold(self, previous: asyncio.Task[None] | None) -> None:
+        limit_of_this_link.set(self._limit)
         if previous and self._settings.command:
             await asyncio.wait([previous])  # The old process may hold a lock on its files.
         try:
@@ -92,21 +99,23 @@ class Link:
             if self._settings.url:
                 http = await stack.enter_async_context(self._http_client())
                 url = self._settings.url.get_secret_value()
-                transport = streamable_http_client(url, http_client=http)
+                transport = streamable_http_client(url, http_client=http, max_sse_event_size=MAX_REPLY_BYTES)
             else:
                 # A server's log holds the text of runs. The SDK passes on only PATH, HOME and the like.
                 discard = stack.enter_context(Path(os.devnull).open("w"))  # noqa: ASYNC230, SIM115
                 program, *arguments = (part.get_secret_value() for part in self._settings.command or ())
-                server = StdioServerParameters(command=program, args=arguments, env=_plain(self._settings.env))
+                server = StdioServerParameters(
+                    command=program, args=arguments, env=_plain(self._settings.env), encoding=LIMITED_UTF_8
+                )
                 transport = stdio_client(server, errlog=discard)
             yield await stack.enter_async_context(Client(transport, cache=None, validate_tool_results=False))
 
     def _http_client(self) -> httpx2.AsyncClient:
         return httpx2.AsyncClient(
-            headers=_plain(self._settings.headers),
+            headers=_plain(self._settings.headers) | {"Accept-Encoding": "identity"},  # so that its size can be told
             verify=_ssl_context(),
             timeout=httpx2.Timeout(self._settings.timeout_seconds + 1),
-            event_hooks={"request": [self._add_token], "response": [self._note_status]},
+            event_hooks={"request": [self._add_token], "response": [self._watch]},
         )
 
     async def _add_token(self, request: httpx2.Request) -> None:
@@ -115,9 +124,10 @@ class Link:
         else:
             request.headers["Authorization"] = f"Bearer {self._sign()}"
 
-    async def _note_status(self, response: httpx2.Response) -> None:
+    async def _watch(self, response: httpx2.Response) -> None:
         if response.request.method == "POST":
             self._http_status = None if response.is_success else response.status_code
+            response.stream = LimitedBody(cast(httpx2.AsyncByteStream, response.stream), self._limit)
 
 
 def _is_reply(error: BaseException) -> bool:

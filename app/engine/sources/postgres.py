@@ -1,25 +1,55 @@
 """PostgreSQL: each query runs in a read-only transaction that is rolled back."""
 
+import asyncio
 import time
+from typing import Any
 
 import asyncpg
 
 from app.domain.source_settings import SqlSettings
 from app.domain.transcript import Table
 from app.engine.sources.base import Mistake, PassingFault, Person, SourceFailure, WriteRefused
-from app.engine.sources.results import TableBuilder
+from app.engine.sources.results import MAX_REPLY_BYTES, TableBuilder
 from app.engine.sources.sql import Driver, over_time_limit
 from app.postgres_url import connect_arguments
 
 MAX_ROLE_BYTES = 63
-BATCH_ROWS = 16
-BATCH_CHARACTERS = 500_000
+BATCH_ROWS = 8
+BATCH_BYTES = 500_000
+_TOO_LARGE = (
+    f"A few rows came to over {MAX_REPLY_BYTES // 1_000_000} MB. Select less of them, as with left(value, 1000)."
+)
 _MISTAKE_CLASSES = ("0A", "20", "21", "22", "2F", "38", "39", "3F", "42", "54", "55000", "P0")
 _PASSING_CLASSES = ("08", "40", "53", "55P03", "57")
 
 
 def create(settings: SqlSettings) -> Driver:
     return Postgres(settings)
+
+
+class _Meter(asyncio.Protocol):
+    """Stands between the socket and asyncpg, which reads a row whole, and hangs up on a reply that is too large."""
+
+    def __init__(self, transport: Any) -> None:
+        self._transport, self._driver = transport, transport.get_protocol()
+        self.received = 0
+        transport.set_protocol(self)
+
+    def data_received(self, data: bytes) -> None:
+        self.received += len(data)
+        if self.received > MAX_REPLY_BYTES:
+            self._transport.abort()
+        else:
+            self._driver.data_received(data)
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self._driver.connection_lost(error)
+
+
+class _MeteredConnection(asyncpg.Connection):  # type: ignore[misc]
+    def __init__(self, protocol: object, transport: object, *others: object) -> None:
+        super().__init__(protocol, transport, *others)
+        self.meter = _Meter(transport)
 
 
 class Postgres:
@@ -33,6 +63,7 @@ class Postgres:
         self._settings = settings
         self._pool = asyncpg.create_pool(
             **connect_arguments(settings.url.get_secret_value(), settings.timeout_seconds),
+            connection_class=_MeteredConnection,
             min_size=0,
             max_size=settings.max_calls,
             max_inactive_connection_lifetime=30,
@@ -42,6 +73,8 @@ class Postgres:
     async def read(self, sql: str, person: Person, max_rows: int) -> Table:
         try:
             async with (await self._pool).acquire() as db:
+                meter = db.meter
+                meter.received = 0
                 try:
                     await self._begin(db, person)
                     return await self._fetch(db, sql, max_rows)
@@ -49,6 +82,8 @@ class Postgres:
                     await db.execute("ROLLBACK")
                     raise
                 except BaseException:
+                    if meter.received > MAX_REPLY_BYTES:
+                        raise Mistake(_TOO_LARGE) from None
                     db.terminate()
                     raise
         except asyncpg.PostgresError as error:
@@ -82,7 +117,7 @@ class Postgres:
             if statement.get_parameters():
                 raise Mistake("Write values into the SQL: parameters such as $1 are not supported.")
             table = TableBuilder((column.name for column in statement.get_attributes()), max_rows)
-            await self._fill(table, await statement.cursor())
+            await self._fill(table, await statement.cursor(), db.meter)
         except asyncpg.ReadOnlySQLTransactionError:
             raise WriteRefused from None
         except asyncpg.QueryCanceledError:
@@ -96,14 +131,14 @@ class Postgres:
         await db.execute("ROLLBACK")
         return table.table
 
-    async def _fill(self, table: TableBuilder, cursor: asyncpg.cursor.Cursor) -> None:
+    async def _fill(self, table: TableBuilder, cursor: asyncpg.cursor.Cursor, meter: _Meter) -> None:
         """A few rows at a time, since a row's size is known only once it is here."""
         deadline, count = time.monotonic() + self._settings.timeout_seconds, 1
         while table.add(rows := await cursor.fetch(count)) and len(rows) == count:
             if time.monotonic() > deadline:  # the server's own limit starts afresh with each fetch
                 raise over_time_limit(self._settings)
-            size = sum(len(str(value)) for row in rows for value in row)
-            count = 1 if size > BATCH_CHARACTERS else min(count * 2, BATCH_ROWS)
+            count = 1 if meter.received > BATCH_BYTES else min(count * 2, BATCH_ROWS)
+            meter.received = 0
 
 
 async def _switch_role(db: asyncpg.Connection, role: str) -> None:

@@ -10,6 +10,8 @@ from app.domain.transcript import Cell, Table
 
 MAX_CELL_CHARACTERS = 20_000
 MAX_TABLE_CHARACTERS = 1_000_000
+MAX_REPLY_BYTES = 16_000_000
+"""Of what must be read whole before it can be cut: a value, a few rows, or an MCP server's reply."""
 
 
 def cut(text: str, limit: int) -> str:

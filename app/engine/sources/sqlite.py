@@ -10,10 +10,9 @@ from app.domain.source_settings import SqlSettings
 from app.domain.sql.dialects import DIALECTS
 from app.domain.transcript import Table
 from app.engine.sources.base import Mistake, PassingFault, Person, SourceFailure, WriteRefused
-from app.engine.sources.results import build_table
+from app.engine.sources.results import MAX_REPLY_BYTES, build_table
 from app.engine.sources.sql import Driver, QueryThreads, over_time_limit
 
-MAX_VALUE_BYTES = 16_000_000
 _STEPS_BETWEEN_CHECKS = 20_000
 _MISTAKES = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_TOOBIG, sqlite3.SQLITE_MISMATCH, sqlite3.SQLITE_RANGE)
 
@@ -51,7 +50,7 @@ class Sqlite:
         with closing(sqlite3.connect(self._uri, uri=True, timeout=seconds / 4, isolation_level=None)) as db:
             db.text_factory = lambda data: data.decode(errors="replace")
             db.execute("PRAGMA query_only = ON")
-            db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
+            db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_REPLY_BYTES)
             db.set_authorizer(_authorise)
             db.set_progress_handler(lambda: ended.is_set() or time.monotonic() > deadline, _STEPS_BETWEEN_CHECKS)
             with closing(db.execute(sql)) as cursor:
