@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 
@@ -66,7 +67,8 @@ def test_calls_in_flight_count_against_the_token_cap(api, model):
 @pytest.mark.anyio
 async def test_near_the_cap_only_the_worker_with_the_earliest_work_calls():
     async def call(budget):
-        async with budget.reserve(Prompt("agent", "Help.", [])):
+        with ExitStack() as held:
+            await budget.reserve(Prompt("agent", "Help.", []), held)
             await asyncio.Future()
 
     first, second = TokenBudget(lambda: [1, 2]), TokenBudget(lambda: [3])

@@ -47,10 +47,10 @@ def asks_the_user(answer: str) -> bool:
     lines = re.sub(r"https?://\S+", "", "".join(answer[-20_000:].split("```")[::2])).splitlines()
     prose = "\n".join(line for line in lines if not line.startswith("#")).strip()
     for sentence in _SENTENCE.finditer(prose):
-        closes = len(prose) - sentence.end() <= CLOSING_LENGTH
-        only_offers = _OFFER.search(sentence[0]) and 2 * len(sentence[0]) < len(prose)
-        if closes and _REQUEST.search(sentence[0]) and not only_offers:
-            return True
+        if len(prose) - sentence.end() <= CLOSING_LENGTH and _REQUEST.search(sentence[0]):
+            only_offers = _OFFER.search(sentence[0]) and 2 * len(sentence[0]) < len(prose)
+            if not only_offers:
+                return True
     return False
 
 

@@ -79,15 +79,22 @@ class Quotable:
     def __init__(self, passages: Sequence[Passage]) -> None:
         self._as_written = [_Words(p.text, p.where) for p in passages if p.where]
         self._as_rendered = [_Words(p.text, p.where, rendered=True) for p in passages if p.where]
+        self._found: dict[str, Quote | None] = {}
 
     def find(self, quote: str) -> Quote | None:
         """Where the quote stands. Pieces that an ellipsis joins must each stand there, in their order."""
+        if quote not in self._found:  # judges often choose the same words
+            self._found[quote] = self._search(quote)
+        return self._found[quote]
+
+    def _search(self, quote: str) -> Quote | None:
         if not (whole := _Words(quote).key):
             return None
         if len(quote.strip(_WRAPPING)) < SHORTEST_QUOTE:
             # A letter or a digit stands in any run, so it shows something only where it is all that was said.
             return _in_order([whole], [passage for passage in self._as_written if passage.key == whole][-1:])
-        pieces = [key for piece in _ELLIPSIS.split(quote) if (key := _Words(piece).key)]
+        written = _ELLIPSIS.split(quote)
+        pieces = [key for piece in written if (key := _Words(piece).key)] if len(written) > 1 else []
         # The ellipsis may be the run's own.
         for keys in ([whole], pieces) if 1 < len(pieces) <= MOST_PIECES else ([whole],):
             for passages in (self._as_written, self._as_rendered):

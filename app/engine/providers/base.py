@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, Protocol
 
 from pydantic import BaseModel, Field
 
 from app.domain.base import JsonObject, Model
 from app.domain.model_settings import Route
+from app.domain.testing.forecast import CHARACTERS_PER_TOKEN
 from app.domain.transcript import Message
 from app.domain.usage import Usage
 
@@ -49,14 +51,18 @@ class Completion(Model):
     simulated: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ToolSpec:
     name: str
     description: str
     parameters: JsonObject
 
+    @cached_property
+    def text(self) -> str:
+        return f"{self.description}{self.parameters}"
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True)
 class Prompt:
     model: str
     instructions: str
@@ -73,13 +79,13 @@ class Prompt:
     counted_before: int = 0
     """The input tokens that the provider counted for this chat's previous request."""
 
-    @property
-    def characters(self) -> int:
+    @cached_property
+    def tokens(self) -> int:
         """Roughly how long the request is."""
-        tools = sum(len(tool.description) + len(str(tool.parameters)) for tool in self.tools)
-        calls = sum(len(call.text) + len(call.result) for message in self.messages for call in message.calls)
-        texts = (self.instructions, self.question, *(message.text for message in self.messages))
-        return tools + calls + sum(map(len, texts))
+        texts = [self.instructions, self.question, *[tool.text for tool in self.tools]]
+        for message in self.messages:
+            texts += [message.text, *[text for call in message.calls for text in (call.arguments, call.result)]]
+        return sum(map(len, texts)) // CHARACTERS_PER_TOKEN
 
 
 class Provider(Protocol):

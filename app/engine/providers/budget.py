@@ -1,11 +1,10 @@
 """A test's token cap as one worker keeps it: a call goes only if the calls in flight leave room for it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Collection
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
 from math import inf
 
-from app.domain.testing.forecast import CHARACTERS_PER_TOKEN
 from app.engine.providers.base import Prompt
 
 UNSEEN_REPLY_TOKENS = 16_000
@@ -30,27 +29,27 @@ class TokenBudget:
 
     def learn(self, prompt: Prompt, tokens: int) -> None:
         largest = self._largest_reply.get((prompt.role, prompt.model), LEAST_REPLY_TOKENS)
-        self._largest_reply[prompt.role, prompt.model] = max(largest, tokens - _prompt_tokens(prompt))
+        self._largest_reply[prompt.role, prompt.model] = max(largest, tokens - prompt.tokens)
 
-    @asynccontextmanager
-    async def reserve(self, prompt: Prompt) -> AsyncIterator[None]:
-        """To be held until the call's tokens are counted."""
-        size = _prompt_tokens(prompt)
-        while not self._has_room(cost := size + self._allowance(prompt)):
+    async def reserve(self, prompt: Prompt, held: ExitStack) -> None:
+        """`held` is to be closed once the call's tokens are counted."""
+        while not self._has_room(cost := prompt.tokens + self._allowance(prompt)):
             self._changed.clear()
             await self._changed.wait()
         self._in_flight.append(cost)
-        try:
-            yield
-        finally:
-            self._in_flight.remove(cost)
-            self._changed.set()
+        held.callback(self._release, cost)
+
+    def _release(self, cost: int) -> None:
+        self._in_flight.remove(cost)
+        self._changed.set()
 
     def _allowance(self, prompt: Prompt) -> int:
         largest = self._largest_reply.get((prompt.role, prompt.model))
         return UNSEEN_REPLY_TOKENS if largest is None else 2 * largest
 
     def _has_room(self, cost: int) -> bool:
+        if sum(self._in_flight) + cost * (1 + len(self._leased)) <= self._left:
+            return True  # whoever holds the work
         own = self._own_work()
         others = self._leased.difference(own)
         # Each piece of work that another worker holds may have a call like this one in flight.
@@ -58,7 +57,3 @@ class TokenBudget:
             return True
         # Near the cap calls go one at a time, from the worker that holds the earliest work.
         return not self._in_flight and min(own, default=0) < min(others, default=inf)
-
-
-def _prompt_tokens(prompt: Prompt) -> int:
-    return prompt.characters // CHARACTERS_PER_TOKEN

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from typing import Any
 from urllib.parse import parse_qsl
 
 import aiohttp
@@ -28,6 +29,12 @@ _QUIRKS = {
     "no_reasoning_content": re.compile("reasoning_content"),
 }
 
+# The SDK's description of this machine is of no use to other providers, and a tenth of the cost of a call.
+_NO_TELEMETRY: Any = {
+    f"X-Stainless-{name}": openai.omit
+    for name in ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
+}
+
 
 class ChatCompletions:
     def __init__(self, endpoint: Endpoint) -> None:
@@ -39,6 +46,7 @@ class ChatCompletions:
             base_url=address,
             default_query=dict(parse_qsl(query)),
             api_key=endpoint.key or "none",
+            default_headers=_NO_TELEMETRY,
             max_retries=0,
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
             http_client=openai.DefaultAioHttpClient(limits=limits),

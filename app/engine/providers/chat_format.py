@@ -34,7 +34,10 @@ def write_request(prompt: Prompt) -> JsonObject:
         messages[-1]["content"] += f"\n{prompt.question}"
     body: JsonObject = {"messages": messages}
     if prompt.tools:
-        body["tools"] = [{"type": "function", "function": tool} for tool in prompt.tools]
+        body["tools"] = [
+            {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": t.parameters}}
+            for t in prompt.tools
+        ]
     if prompt.shape:
         schema = {"name": prompt.shape.__name__, "strict": True, "schema": strict_schema(prompt.shape)}
         body["response_format"] = {"type": "json_schema", "json_schema": schema}

@@ -2,6 +2,7 @@
 
 import json
 import re
+from typing import NamedTuple
 
 from app.domain.base import JsonObject
 from app.domain.errors import Refusal
@@ -24,6 +25,13 @@ _LEADING_REASONING = re.compile(r"\A\s*<(think|thinking|thought|reasoning)>.*?(?
 _ILLEGAL_IN_NAMES = re.compile(r"[^A-Za-z0-9_-]")
 
 
+class SentCall(NamedTuple):
+    id: str
+    name: str
+    arguments: str
+    result: str
+
+
 def read_ending(reason: object) -> Ending:
     """Gemini adds a detail, as in `content_filter: RECITATION`."""
     return _ENDINGS.get(str(reason or "").partition(":")[0].lower(), "unknown")
@@ -43,15 +51,14 @@ def storable_json(echo: JsonObject) -> JsonObject:
         return {}
 
 
-def sendable_calls(message: Message, position: int, reply: Reply | None) -> list[ToolCall]:
+def sendable_calls(message: Message, position: int, reply: Reply | None) -> list[SentCall]:
     """Providers refuse a history with an illegal name or broken JSON, though their own model wrote it."""
     return [
-        ToolCall(
+        SentCall(
             # A call from a captured session has another provider's id. Mistral takes only nine letters or digits.
             id=call.id if reply else f"{position:05}{index:04}",
             name=_ILLEGAL_IN_NAMES.sub("_", call.name)[:64] or "_",
             arguments="{}" if _is_broken(call, reply) else call.arguments,
-            status=call.status,
             result=call.result if call.result.strip() else NOTHING,
         )
         for index, call in enumerate(message.calls)

@@ -3,8 +3,7 @@
 import asyncio
 import math
 from collections import defaultdict
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import ExitStack, suppress
 
 from app.domain.errors import Conflict
 from app.domain.model_settings import Endpoint, Route
@@ -47,21 +46,14 @@ class ModelPool:
         route = settings.route(model)
         return min(self._max_calls, route.max_calls or self._max_calls), self.traffic[route.endpoint].rate.allowed
 
-    @asynccontextmanager
-    async def slot(self, route: Route, lane: Lane) -> AsyncIterator[None]:
-        """Room for one request, within the limits of the model, its endpoint and the process."""
-        own = self._model_slots.setdefault(route, Slots(route.max_calls)) if route.max_calls else None
-        if own:
+    async def take_slot(self, route: Route, lane: Lane, held: ExitStack) -> None:
+        """Room for one request, within the limits of the model, its endpoint and the process, until `held` closes."""
+        if route.max_calls:
+            own = self._model_slots.setdefault(route, Slots(route.max_calls))
             await own.acquire(lane)
-        try:
-            await self.traffic[route.endpoint].acquire(self._slots, lane)
-            try:
-                yield
-            finally:
-                self._slots.release(lane)
-        finally:
-            if own:
-                own.release(lane)
+            held.callback(own.release, lane)
+        await self.traffic[route.endpoint].acquire(self._slots, lane)
+        held.callback(self._slots.release, lane)
 
     async def aclose(self) -> None:
         for provider in self._providers.values():

@@ -3,12 +3,12 @@
 import asyncio
 import random
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
 
 from app import metrics
 from app.domain.model_settings import Route
-from app.domain.testing.forecast import CHARACTERS_PER_TOKEN
 from app.domain.testing.lifecycle import Halt, StopReason
 from app.domain.transcript import Message
 from app.domain.usage import ModelUsage, Usage
@@ -129,17 +129,17 @@ class ProviderRequest:
 
     async def _attempt(self, key: str | None, prompt: Prompt, count: int) -> Completion:
         # The slot is kept until the reply is committed, so a crash repeats only the calls in flight.
-        async with AsyncExitStack() as slot:
-            async with _watched(self._mind_stop_while_queued):
-                await slot.enter_async_context(self._budget.reserve(prompt))
-                await slot.enter_async_context(self._pool.slot(self._route, self._lane))
+        with ExitStack() as held:
+            async with _Watch(self._mind_stop_while_queued):
+                await self._budget.reserve(prompt, held)
+                await self._pool.take_slot(self._route, self._lane, held)
             self._journal.check()
             try:
                 completion = await self._send(prompt, count)
             except Fault as fault:
                 metrics.MODEL_FAULTS.labels(fault.kind).inc()
                 if fault.kind == "timeout":  # the provider bills it all the same
-                    self._journal.spend(prompt.characters // CHARACTERS_PER_TOKEN)
+                    self._journal.spend(prompt.tokens)
                 raise
             metrics.count_call(prompt.role, completion.tokens)
             self._journal.report_wait(prompt.model, _rate_limited(prompt) if self._traffic.rate.is_limited else None)
@@ -164,7 +164,7 @@ class ProviderRequest:
             self._mind_stop(now - sent)
 
         with traffic.sending(self._settings.retry_seconds), metrics.CALLS_IN_FLIGHT.track_inprogress():
-            async with _watched(check):
+            async with _Watch(check):
                 completion = await provider.complete(prompt, count, route)
         completion = completion.model_copy(update={"seconds": time.monotonic() - sent})
         traffic.count_answer(route.model, completion, configured)
@@ -182,7 +182,7 @@ class ProviderRequest:
 
     async def _save(self, key: str | None, prompt: Prompt, completion: Completion) -> None:
         # The token cap must hold even with a provider that reports no usage.
-        spent = completion.tokens or prompt.characters // CHARACTERS_PER_TOKEN
+        spent = completion.tokens or prompt.tokens
         self._budget.learn(prompt, spent)
         if key is None:
             self._journal.spend(spent)
@@ -216,28 +216,30 @@ def _agents_own_doing(prompt: Prompt, fault: Fault) -> Completion | None:
     return None
 
 
-@asynccontextmanager
-async def _watched(check: Callable[[], None]) -> AsyncIterator[None]:
+class _Watch:
     """Calls `check` every so often. What it raises ends the block."""
-    loop = asyncio.get_running_loop()
-    raised: Exception | None = None
-    timer: asyncio.TimerHandle
 
-    def look() -> None:
-        nonlocal raised, timer
+    def __init__(self, check: Callable[[], None]) -> None:
+        self._check = check
+        self._scope = asyncio.timeout(None)
+        self._raised: Exception | None = None
+
+    async def __aenter__(self) -> None:
+        await self._scope.__aenter__()
+        self._timer = asyncio.get_running_loop().call_later(WATCH_SECONDS, self._look)
+
+    async def __aexit__(self, *error: Any) -> None:
+        self._timer.cancel()
         try:
-            check()
-        except Exception as error:
-            raised = error
-            scope.reschedule(0)
-        else:
-            timer = loop.call_later(WATCH_SECONDS, look)
+            await self._scope.__aexit__(*error)
+        except TimeoutError as expiry:
+            raise self._raised or expiry from None
 
-    timer = loop.call_later(WATCH_SECONDS, look)
-    try:
-        async with asyncio.timeout(None) as scope:
-            yield
-    except TimeoutError as expiry:
-        raise raised or expiry from None
-    finally:
-        timer.cancel()
+    def _look(self) -> None:
+        try:
+            self._check()
+        except Exception as error:
+            self._raised = error
+            self._scope.reschedule(0)
+        else:
+            self._timer = asyncio.get_running_loop().call_later(WATCH_SECONDS, self._look)

@@ -4,6 +4,9 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Hashable
 from contextlib import asynccontextmanager, suppress
+from functools import cache
+
+from pydantic import BaseModel
 
 from app.domain.testing.forecast import CHARACTERS_PER_TOKEN
 from app.engine.providers.base import Prompt
@@ -55,7 +58,12 @@ def _shared_part(prompt: Prompt) -> str | None:
     if len(skills) >= SHORTEST_CACHED:  # a task's repeats that have just loaded the same long skill
         return prompt.messages[0].text + skills
     if prompt.question and prompt.shape:  # the judges of one run
-        shared = f"{strict_schema(prompt.shape)}{last.text}"
+        shared = _schema_text(prompt.shape) + last.text
     else:  # the chats or probes of one version
-        shared = "".join(f"{tool.description}{tool.parameters}" for tool in prompt.tools)
+        shared = "".join(tool.text for tool in prompt.tools)
     return shared if len(prompt.instructions) + len(shared) >= SHORTEST_CACHED else None
+
+
+@cache
+def _schema_text(shape: type[BaseModel]) -> str:
+    return str(strict_schema(shape))
