@@ -31,8 +31,9 @@ def serve(host: str, port: int, *, worker: bool) -> None:
             with nullcontext() if settings.database_url else announcing(settings.data_dir, running.url, lasting=True):
                 log.info("serving", url=running.url, worker=worker)
                 if not (settings.jwt_secret or settings.jwks_url):
+                    sign = services.tokens.sign if settings.database_url else services.tokens.sign_for_this_process
                     # In the fragment, the token reaches no server's or proxy's log.
-                    print(f"Sign in: {running.url}/sign-in#{services.tokens.sign(SIGN_IN_SECONDS)}", flush=True)
+                    print(f"Sign in: {running.url}/sign-in#{sign(SIGN_IN_SECONDS)}", flush=True)
                 await _until(stopped)
 
     run(main())

@@ -1,5 +1,6 @@
 """Verifying callers' tokens, and signing this installation's own."""
 
+import secrets
 import time
 from typing import Any
 
@@ -20,6 +21,7 @@ LOCAL_USER = "local"
 CLOCK_SKEW_SECONDS = 60
 """How far an issuer's clock may be ahead. It never lengthens a token's life."""
 
+_PROCESS_CLAIM = "skilltrial_process"
 _PUBLIC_KEY_ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"]
 
 
@@ -40,27 +42,14 @@ class Tokens:
         self._keys = SigningKeys(settings.jwks_url) if settings.jwks_url else None
         self._secret = reveal(settings.jwt_secret)
         self._issuer = settings.jwt_issuer
+        self._process = secrets.token_hex(8)
         if not (self._keys or self._secret):
             self._secret = local_key(settings.data_dir / "key")
 
     async def verify(self, token: str, audience: str = API_AUDIENCE) -> Caller:
-        try:
-            key, algorithms = await self._key_for(token)
-            checks: Options = {"require": ["exp"], "verify_iat": False, "verify_nbf": False}
-            payload = jwt.decode(token, key, algorithms, checks, audience=audience, issuer=self._issuer)
-            claims = _Claims.model_validate(payload)
-        except jwt.ExpiredSignatureError:
-            raise Unauthenticated("The token has expired.") from None
-        except jwt.InvalidAudienceError:
-            raise Unauthenticated(f"The token's audience must be {audience}.") from None
-        except jwt.InvalidIssuerError:
-            raise Unauthenticated("The token is from another issuer than this service trusts.") from None
-        except jwt.MissingRequiredClaimError as error:
-            raise Unauthenticated(f"The token lacks the claim {error.claim}.") from None
-        except ValidationError as error:
-            raise Unauthenticated(f"The token's claim {error.errors()[0]['loc'][0]} is missing or malformed.") from None
-        except (jwt.PyJWTError, ValueError, TypeError, OverflowError):
-            raise Unauthenticated("The token is malformed, or not signed for this service.") from None
+        payload, claims = await self._decode(token, audience)
+        if payload.get(_PROCESS_CLAIM, self._process) != self._process:
+            raise Unauthenticated("This sign-in link ended with the server that printed it. Use the newest one.")
         if claims.nbf > time.time() + CLOCK_SKEW_SECONDS:
             raise Unauthenticated("The token is not valid yet.")
         if audience == API_AUDIENCE and MIND_AUDIENCE in claims.aud:
@@ -83,11 +72,34 @@ class Tokens:
         identity |= {"iss": self._issuer} if self._issuer else {}
         return jwt.encode({**identity, **everything, "exp": int(time.time() + seconds), **claims}, self._secret)
 
+    def sign_for_this_process(self, seconds: float) -> str:
+        """A browser's stored token can be read by the next program on the same port. By then this one is void."""
+        return self.sign(seconds, **{_PROCESS_CLAIM: self._process})
+
     def sign_for(self, user: str, seconds: float) -> str:
         try:
             return self.sign(seconds, sub=TypeAdapter(Name).validate_python(user))
         except ValidationError:
             raise BadInput("A user's name is 1 to 256 characters, on one line.") from None
+
+    async def _decode(self, token: str, audience: str) -> tuple[dict[str, Any], _Claims]:
+        try:
+            key, algorithms = await self._key_for(token)
+            checks: Options = {"require": ["exp"], "verify_iat": False, "verify_nbf": False}
+            payload = jwt.decode(token, key, algorithms, checks, audience=audience, issuer=self._issuer)
+            return payload, _Claims.model_validate(payload)
+        except jwt.ExpiredSignatureError:
+            raise Unauthenticated("The token has expired.") from None
+        except jwt.InvalidAudienceError:
+            raise Unauthenticated(f"The token's audience must be {audience}.") from None
+        except jwt.InvalidIssuerError:
+            raise Unauthenticated("The token is from another issuer than this service trusts.") from None
+        except jwt.MissingRequiredClaimError as error:
+            raise Unauthenticated(f"The token lacks the claim {error.claim}.") from None
+        except ValidationError as error:
+            raise Unauthenticated(f"The token's claim {error.errors()[0]['loc'][0]} is missing or malformed.") from None
+        except (jwt.PyJWTError, ValueError, TypeError, OverflowError):
+            raise Unauthenticated("The token is malformed, or not signed for this service.") from None
 
     async def _key_for(self, token: str) -> tuple[Any, list[str]]:
         header = jwt.get_unverified_header(token)

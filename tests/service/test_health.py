@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from app.domain.errors import BadInput
+from app.domain.errors import BadInput, Unauthenticated
+from app.services.tokens import Tokens
 from app.settings import Settings, load_settings, reveal
 from tests.support.workloads import start_judged
 
@@ -67,6 +68,15 @@ def test_a_bad_setting_is_named_and_its_value_is_not(monkeypatch, name, value, a
     with pytest.raises(BadInput, match=f"{name}: .*{advice}") as refusal:
         load_settings()
     assert value not in refusal.value.detail
+
+
+@pytest.mark.anyio
+async def test_a_sign_in_link_ends_with_its_server_and_other_tokens_do_not(tmp_path):
+    first, restarted = (Tokens(load_settings(data_dir=tmp_path)) for _ in range(2))
+    link = first.sign_for_this_process(60)
+    assert await first.verify(link) == await restarted.verify(first.sign(60))
+    with pytest.raises(Unauthenticated, match="ended with the server"):
+        await restarted.verify(link)
 
 
 def test_the_key_of_the_api_never_signs_for_a_source():
