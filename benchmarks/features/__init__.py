@@ -1,0 +1,1 @@
+"""Each feature timed through the API, the command line and the console."""
