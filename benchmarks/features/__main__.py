@@ -129,7 +129,7 @@ async def review(ways: Ways, large: bool) -> dict[str, Seconds]:
     seconds = [
         await seconds_of(ways.api.get(f"/v1/tests/{test.id}/runs?task=0")),
         None,
-        await seconds_of(ways.open(f"/tests/{test.id}/review/0", "Download in.csv")),
+        await seconds_of(ways.open(f"/tests/{test.id}/review/0", f"Download {count + 1} files")),
     ]
     return {f"runs that make {count + 1} files": seconds}
 

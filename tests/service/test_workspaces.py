@@ -124,6 +124,8 @@ def test_checks_judges_and_reviewers_read_what_a_run_made(sandboxed, model):
     assert "in/a" not in made
 
     files = f"/v1/tests/{test['id']}/runs/{run['id']}/files"
+    review = api.request("GET", f"/tests/{test['id']}/review/0", headers={"Accept": "text/html"}).text
+    assert f'href="{files}/deed.pdf"' in review and f'href="{files}/old"' not in review
     assert api.request("GET", f"{files}/deed.pdf").content == PDF
     served = api.request("GET", f"{files}/web/page.html").headers
     assert (served["content-type"], served["content-disposition"][:10]) == ("application/octet-stream", "attachment")

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from app.domain.base import Model
 from app.domain.errors import BadInput
+from app.domain.grading.checks.base import listed
 from app.domain.words import counted
 
 
@@ -14,7 +15,7 @@ class Selection(Model):
 
     @property
     def phrase(self) -> str:
-        return f"{len(self.numbers)} of {self.of} tasks ({', '.join(map(str, self.numbers))})"
+        return f"{len(self.numbers)} of {self.of} tasks ({listed(map(str, self.numbers), 10)})"
 
 
 def select(titles: Sequence[str], numbers: Collection[int], failed_titles: Collection[str]) -> Selection:
