@@ -62,11 +62,14 @@ async def _tasks(round_: Round, mind: str) -> None:
         {"title": sql[:20], "prompt": "Sum.", "checks": [{"kind": "reference_query", "sql": sql}]} for sql in queries
     ]
     await round_.time("save ten reference queries of 90 kB", api.put(f"/v1/skills/{skill}/tasks", {"tasks": tasks}))
-    with_files = [task | {"files": {"data.csv": samples.prose(240_000, 0)}} for task in samples.tasks(10)]
-    upload = api.post(f"/v1/skills/{skill}/tasks/import?replace=true", json.dumps({"tasks": with_files}).encode())
-    await round_.time("import 19 MB of tasks", upload)
-    await round_.time("export them", api.fetch("GET", f"/v1/skills/{skill}/tasks/export"))
-    await round_.time("run them", api.run(mind, {"kind": "benchmark", "skill_id": skill}))
+    with_files = [samples.tasks(1)[0] | {"files": {"data.csv": samples.prose(2_400_000, 0)}}]
+    upload = partial(
+        api.post, f"/v1/skills/{skill}/tasks/import?replace=true", json.dumps({"tasks": with_files}).encode()
+    )
+    await round_.time("import a task of 19 MB", upload())
+    await round_.time("import it again (a task)", upload())
+    await round_.time("export it (a task)", api.fetch("GET", f"/v1/skills/{skill}/tasks/export"))
+    await round_.time("run it (a task)", api.run(mind, {"kind": "benchmark", "skill_id": skill}))
 
 
 async def _skill_of_texts(round_: Round, mind: str) -> None:

@@ -26,6 +26,13 @@ def test_a_refusal_over_a_limit_names_its_setting():
         enforce_limits([task(judged, judged)], limits)
 
 
+def test_a_file_counts_towards_the_limit_for_each_task_that_takes_it():
+    large = task(SkillLoaded()).model_copy(update={"files": {"orders.csv": "1," * 4_000_000}})
+    enforce_limits([large] * 2, Limits(max_tasks=10, max_judged_checks=1))
+    with pytest.raises(BadInput, match="limited to 20 MB"):
+        enforce_limits([large] * 3, Limits(max_tasks=10, max_judged_checks=1))
+
+
 @pytest.mark.parametrize(
     ("checks", "codes"),
     [

@@ -10,7 +10,11 @@ from app.domain.base import NOT_BLANK, Input, JsonObject, Model, Text, Title
 from app.domain.errors import BadInput
 from app.domain.grading.checks import Check
 from app.domain.grading.checks.workspace import WorkspaceCheck
+from app.domain.pieces import size_of
 from app.domain.workspace import TaskFiles
+
+MAX_TASK_DATA = 20_000_000
+"""Of all a skill's tasks. They are read, saved and sent together, and many can name one large file."""
 
 
 class TaskUser(Input):
@@ -73,6 +77,10 @@ class Limits:
 def enforce_limits(tasks: Sequence[Task], limits: Limits, field: str = "tasks") -> None:
     if len(tasks) > limits.max_tasks:
         cause = f"{len(tasks)} tasks are over the limit of {limits.max_tasks} (SKILLTRIAL_MAX_TASKS)"
+        raise BadInput.at(field, cause)
+    data = [task.model_dump(include={"prompt", "files", "check_files", "metadata"}) for task in tasks]
+    if size_of(data, MAX_TASK_DATA) > MAX_TASK_DATA:
+        cause = f"a skill's tasks are limited to {MAX_TASK_DATA // 1_000_000} MB, with each one's files counted"
         raise BadInput.at(field, cause)
     for task in tasks:
         judged = sum(check.judged for check in task.checks)
