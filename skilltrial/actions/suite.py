@@ -11,6 +11,7 @@ from app.domain.skills.text import SkillPackage
 from app.domain.suite.changes import as_listed
 from app.domain.testing.views import EstimateView
 from app.formats.readers.documents import Loaded, T, naming
+from app.formats.readers.tasks import AllLeftOut
 from skilltrial.actions.bench import save_tasks, task_limits
 from skilltrial.actions.running import TestCommand
 from skilltrial.client.mind import DESCRIPTION_LENGTH, CommandMind, MindFiles
@@ -107,6 +108,9 @@ def _of_skill(
 ) -> list[T]:
     """Every skill's files have the same names, so notes and errors say whose they are."""
     with naming(str(path)):
-        found = load(skill, path, None)
+        try:
+            found = load(skill, path, None)
+        except AllLeftOut as refusal:  # which must not keep the other skills from being tested
+            found = Loaded([], [refusal.detail])
     Screen(stderr=True).notes(f"{path}: {note}" for note in (found.notes if found else ()))
     return found.value if found else []

@@ -1,5 +1,6 @@
 """Other tools' suites, in the layouts of their repositories."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -176,6 +177,16 @@ def test_another_format_is_refused_with_those_that_can_be_read(cli, name, text):
     for command, option in (("bench", "--tasks"), ("trigger", "--questions")):
         ended = cli(command, "close", option, name)
         assert ended.status == 2 and "promptfoo's YAML, waza's eval.yaml" in " ".join(ended.err.split())
+
+
+def test_a_skill_whose_tests_cannot_run_is_untested_and_the_others_are_tested(local):
+    case = {"prompt": "Close March.", "assertions": ["Locks the ledger"]}
+    for name, files in (("close", []), ("chase", ["lost.csv"])):
+        cases = json.dumps([case | {"files": files}])
+        write({f"skills/{name}/SKILL.md": SKILL.replace("close", name), f"skills/{name}/evals/evals.json": cases})
+    ended = local("bench", "skills", "--yes", "--json")
+    assert {each["name"]: bool(each["untested"]) for each in ended.json["result"]["skills"]} == {"chase": 1, "close": 0}
+    assert "lost.csv was not found" in ended.err
 
 
 def test_validate_reports_what_the_format_forbids_and_missing_links_and_groups_notes(cli):

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from functools import partial
 
 from app.domain.base import JsonObject
+from app.domain.errors import BadInput
 from app.domain.grading.checks import Check
 from app.domain.grading.tasks import Limits, Task
 from app.domain.guards import printable
@@ -24,6 +25,10 @@ _READABLE = f"{', '.join(FORMATS)}, evals.json and skilltrial's own tasks.yaml o
 _DESCRIPTIVE_KEYS = ("id", *ASSERTION_KEYS, *OUTPUT_KEYS)
 
 
+class AllLeftOut(BadInput):
+    """The file is sound, but none of its tests can run here."""
+
+
 def read_tasks(
     data: bytes,
     filename: str,
@@ -37,7 +42,7 @@ def read_tasks(
         document = read_document(data, filename)
     if suite := read_suite(document, skill_name, around):
         if not suite.tasks:
-            raise document.refusal(f"no test can be expressed as a task. {'. '.join(suite.notes)}")
+            raise AllLeftOut(f"{document.place()}: no test can be expressed as a task. {'. '.join(suite.notes)}")
         return Loaded(suite.tasks, suite.notes)
     with offering(_READABLE):
         cases = list_cases(document, "tasks")
@@ -48,7 +53,7 @@ def read_tasks(
         tasks = [task for case in cases.value if (task := reader.task(case))]
         reader.notes += note_names(filename, "keys kept but not graded", _ungraded_keys(tasks))
     if reader.missing and not tasks:
-        raise reader.missing[0]
+        raise AllLeftOut(reader.missing[0].detail)
     if cases.value and not tasks:
         with offering(_READABLE):
             raise cases.value[0].refusal("no case has `checks`, `assertions`, `expectations` or `expected_output`")
