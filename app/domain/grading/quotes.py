@@ -159,7 +159,9 @@ class _Words:
         return [0, *accumulate(map(len, self._keys))]
 
     @cached_property
-    def _folded_lengths(self) -> list[int]:
+    def _folded_lengths(self) -> Sequence[int]:
+        if self._unescaped.isascii() and len(self._folded) == len(self.text):
+            return range(1, len(self.text) + 1)
         return list(accumulate(map(len, map(_FOLDING.__getitem__, map(ord, self._unescaped)))))
 
     @cached_property

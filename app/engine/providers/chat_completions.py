@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from typing import Any
 from urllib.parse import parse_qsl
 
 import aiohttp
@@ -29,11 +28,12 @@ _QUIRKS = {
     "no_reasoning_content": re.compile("reasoning_content"),
 }
 
-# The SDK's description of this machine is of no use to other providers, and a tenth of the cost of a call.
-_NO_TELEMETRY: Any = {
-    f"X-Stainless-{name}": openai.omit
-    for name in ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
-}
+
+class _Client(openai.AsyncOpenAI):
+    @property
+    def default_headers(self) -> dict[str, str | openai.Omit]:
+        """The SDK's own describe this machine and the user's OpenAI account, which is no other provider's business."""
+        return {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": self.user_agent}
 
 
 class ChatCompletions:
@@ -42,11 +42,10 @@ class ChatCompletions:
         # The slots limit calls in flight, so the connection pool must not.
         limits = httpx2.Limits(max_connections=10_000, max_keepalive_connections=10_000, keepalive_expiry=30)
         address, _, query = str(endpoint.url).partition("?")  # Azure's `api-version`
-        self._client = openai.AsyncOpenAI(
+        self._client = _Client(
             base_url=address,
             default_query=dict(parse_qsl(query)),
             api_key=endpoint.key or "none",
-            default_headers=_NO_TELEMETRY,
             max_retries=0,
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
             http_client=openai.DefaultAioHttpClient(limits=limits),

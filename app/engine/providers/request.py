@@ -5,7 +5,6 @@ import random
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Any
 
 from app import metrics
 from app.domain.model_settings import Route
@@ -130,7 +129,7 @@ class ProviderRequest:
     async def _attempt(self, key: str | None, prompt: Prompt, count: int) -> Completion:
         # The slot is kept until the reply is committed, so a crash repeats only the calls in flight.
         with ExitStack() as held:
-            async with _Watch(self._mind_stop_while_queued):
+            with _Watch(self._mind_stop_while_queued):
                 await self._budget.reserve(prompt, held)
                 await self._pool.take_slot(self._route, self._lane, held)
             self._journal.check()
@@ -163,9 +162,8 @@ class ProviderRequest:
                 raise Fault("timeout", f"no reply in {now - sent:.1f} s")
             self._mind_stop(now - sent)
 
-        with traffic.sending(self._settings.retry_seconds), metrics.CALLS_IN_FLIGHT.track_inprogress():
-            async with _Watch(check):
-                completion = await provider.complete(prompt, count, route)
+        with traffic.sending(self._settings.retry_seconds), metrics.CALLS_IN_FLIGHT.track_inprogress(), _Watch(check):
+            completion = await provider.complete(prompt, count, route)
         completion = completion.model_copy(update={"seconds": time.monotonic() - sent})
         traffic.count_answer(route.model, completion, configured)
         return completion
@@ -221,25 +219,25 @@ class _Watch:
 
     def __init__(self, check: Callable[[], None]) -> None:
         self._check = check
-        self._scope = asyncio.timeout(None)
         self._raised: Exception | None = None
 
-    async def __aenter__(self) -> None:
-        await self._scope.__aenter__()
-        self._timer = asyncio.get_running_loop().call_later(WATCH_SECONDS, self._look)
+    def __enter__(self) -> None:
+        task = asyncio.current_task()
+        assert task is not None
+        self._task, self._earlier_cancellations = task, task.cancelling()
+        self._timer = task.get_loop().call_later(WATCH_SECONDS, self._look)
 
-    async def __aexit__(self, *error: Any) -> None:
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         self._timer.cancel()
-        try:
-            await self._scope.__aexit__(*error)
-        except TimeoutError as expiry:
-            raise self._raised or expiry from None
+        # A cancellation that came from elsewhere goes on.
+        if self._raised and self._task.uncancel() <= self._earlier_cancellations and kind is asyncio.CancelledError:
+            raise self._raised from None
 
     def _look(self) -> None:
         try:
             self._check()
         except Exception as error:
             self._raised = error
-            self._scope.reschedule(0)
+            self._task.cancel()
         else:
-            self._timer = asyncio.get_running_loop().call_later(WATCH_SECONDS, self._look)
+            self._timer = self._task.get_loop().call_later(WATCH_SECONDS, self._look)

@@ -13,7 +13,7 @@ FEWEST_BELIEVABLE = 256
 
 def require_whole_prompt(prompt: Prompt, completion: Completion) -> None:
     counted = completion.usage.input if completion.usage else 0
-    if counted < FEWEST_BELIEVABLE:
+    if counted < FEWEST_BELIEVABLE or prompt.counted_before + prompt.tokens <= SMALLEST_CONTEXT:
         return
     if prompt.counted_before and prompt.messages[-1].calls:
         # A chat only grows while the agent works, so the last count and the last step make a close bound.
