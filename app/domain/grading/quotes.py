@@ -55,6 +55,7 @@ _NEGATION = r"(?:\bnot|\bcannot|n't|\bnever)[ *_]+"
 _NEGATION_JUST_BEFORE = re.compile(rf"{_NEGATION}\Z")
 _NEGATION_LEFT_OUT = re.compile(rf"(?:{_NEGATION}|\bno )(?:\w+[ *_]+){{0,3}}\Z")
 _NEGATION_REACH = 60
+_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalpha())
 
 
 class Span(Model):
@@ -147,6 +148,10 @@ class _Words:
         return self._unescaped.translate(_FOLDING)
 
     @cached_property
+    def _letters(self) -> bytes:
+        return _latin_letters(self._folded)
+
+    @cached_property
     def _tokens(self) -> list[re.Match[str]]:
         return [token for token in _TOKEN.finditer(self._folded) if token.lastgroup]
 
@@ -171,6 +176,8 @@ class _Words:
 
     def find(self, key: str, first_token: int) -> range | None:
         """The first run of whole tokens with this key, from `first_token` on."""
+        if _latin_letters(key) not in self._letters:  # which spares reading a run's every file into tokens
+            return None
         at = self._offsets[first_token] - 1
         for _ in range(_SEARCH_EFFORT * len(self.key) // len(key)):
             if (at := self.key.find(key, at + 1)) < 0:
@@ -200,6 +207,10 @@ class _Words:
         if not first_left_out:
             return bool(_NEGATION_JUST_BEFORE.search(self._folded, start, end))
         return bool(_NEGATION_LEFT_OUT.search(self._folded, max(start, self._tokens[first_left_out].start()), end))
+
+
+def _latin_letters(folded: str) -> bytes:
+    return folded.encode("ascii", "ignore").translate(None, _NOT_LETTERS)
 
 
 def _meaning(escape: re.Match[str]) -> str:
