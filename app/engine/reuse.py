@@ -27,7 +27,7 @@ def keys_of(inputs: BenchmarkInputs, task_index: int, version: str, settings: Se
     chat = digest_of(
         inputs.arm_keys[version],
         _served_by(arm.model or inputs.agent.model, settings),
-        task.model_dump(exclude={"checks", "reference"}),
+        inputs.task_keys[task_index],
         judges if task.user else None,  # the first of them plays the user
     )
     grades = digest_of(chat, task.checks, task.reference, judges, settings.sampling)

@@ -74,7 +74,8 @@ async def _tasks(round_: Round, mind: str) -> None:
 
 async def _skill_of_texts(round_: Round, mind: str) -> None:
     text = samples.prose(UPLOAD_BYTES // 499 // 8, 0).encode()
-    await _large_skill(round_, mind, "499 texts", {f"references/{n}.md": b"%d %s" % (n, text) for n in range(499)})
+    files = {f"references/{n}.md": b"%d %s" % (n, text) for n in range(498)} | {"scripts/draw.py": b"pass"}
+    await _large_skill(round_, mind, "499 texts", files)
 
 
 async def _skill_of_one_text(round_: Round, mind: str) -> None:

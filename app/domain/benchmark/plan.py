@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, StringConstraints
 
 from app.domain.base import Model
 from app.domain.benchmark.arms import Arm, Design
-from app.domain.benchmark.reuse import EarlierRun, reuse_phrase
+from app.domain.benchmark.reuse import EarlierRun, digest_of, reuse_phrase
 from app.domain.benchmark.selection import Selection
 from app.domain.errors import BadInput
 from app.domain.grading.checks import SourceQuery
@@ -83,6 +83,8 @@ class BenchmarkInputs(Model):
     """The Mind has a model, and the request named only others."""
     arm_keys: dict[str, str] = Field(default_factory=dict)
     """From `keys_of_arms`. The runs of an arm that has none are never reused."""
+    task_keys: list[str] = Field(default_factory=list)
+    """From `keys_of_tasks`, wherever there are `arm_keys`."""
     earlier_runs: dict[str, list[EarlierRun]] = Field(default_factory=dict)
     """By `cell`. They take the place of its first repeats."""
 
@@ -105,11 +107,16 @@ def cell(task: int, version: str) -> str:
 def keys_of_arms(inputs: BenchmarkInputs) -> dict[str, str]:
     """A digest of all that shapes an arm's runs but the task and the model, which each run adds for itself."""
     apart = dict.fromkeys(
-        ("design", "tasks", "repeats", "query_sources", "selection", "arm_keys", "earlier_runs"), True
+        ("design", "tasks", "repeats", "query_sources", "selection", "arm_keys", "task_keys", "earlier_runs"), True
     )
     shared = sha256_of(json_pieces(inputs.model_dump(exclude={**apart, "agent": {"model"}})))
     own = {arm.id: arm.model_dump(exclude={"id", "role", "model"}) for arm in inputs.design.arms}
     return {arm_id: sha256_of(json_pieces([shared, arm])) for arm_id, arm in own.items()}
+
+
+def keys_of_tasks(inputs: BenchmarkInputs) -> list[str]:
+    """A digest of all that shapes a task's chats. Its files can be too large to digest again for each run."""
+    return [digest_of(task.model_dump(exclude={"checks", "reference"})) for task in inputs.tasks]
 
 
 def check_key(task: int, check: int) -> str:

@@ -3,6 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
+from app.domain.pieces import pieces
 from app.domain.skills.text import SkillText, is_in_evals
 
 _SUFFIXES = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1", ".r")
@@ -16,9 +17,14 @@ def scripts_of(skill: SkillText) -> list[str]:
 
 def sends_to_scripts(skill: SkillText) -> bool:
     """Whether it tells the agent to run one of its files. Code that is only there to be read does not count."""
-    prose = "\n".join([skill.body, *(text for path, text in skill.files.items() if path.lower().endswith(".md"))])
+    scripts = [PurePosixPath(path) for path in scripts_of(skill)]
+    pages = [skill.body, *(text for path, text in skill.files.items() if path.lower().endswith(".md"))]
+    return bool(scripts) and any(_sends_to(scripts, skill, prose) for page in pages for prose in pieces(page))
+
+
+def _sends_to(scripts: list[PurePosixPath], skill: SkillText, prose: str) -> bool:
     run = {PurePosixPath(word.rstrip(".,")).name for word in _RUN_WITH.findall(prose)}
-    for path in map(PurePosixPath, scripts_of(skill)):
+    for path in scripts:
         is_a_program = path.parts[0] in ("scripts", "bin") or skill.files[str(path)].startswith("#!")
         if path.name in run or (is_a_program and (path.name in prose or f"scripts.{path.stem}" in prose)):
             return True
@@ -33,7 +39,7 @@ def differ_only_in_what_runs(one: SkillText, other: SkillText) -> bool:
         files = {path: text for path, text in skill.files.items() if path not in scripts}
         return skill.model_copy(update={"files": files, "assets": {}})
 
-    return one.digest() != other.digest() and without_them(one).reads_like(without_them(other))
+    return not one.reads_like(other) and without_them(one).reads_like(without_them(other))
 
 
 def names(skill: SkillText, program: str) -> bool:

@@ -4,7 +4,7 @@ from datetime import timedelta
 from time import time as clock
 
 from app.domain.access import Permission
-from app.domain.benchmark.plan import BenchmarkInputs, BenchmarkRequest, cell, keys_of_arms
+from app.domain.benchmark.plan import BenchmarkInputs, BenchmarkRequest, cell, keys_of_arms, keys_of_tasks
 from app.domain.benchmark.result import BenchmarkResult
 from app.domain.benchmark.reuse import HOURS, EarlierRun, choose_runs
 from app.domain.benchmark.selection import Selection, select
@@ -20,7 +20,8 @@ from app.store.tables.columns import now
 
 async def with_reuse(planning: Planning, inputs: BenchmarkInputs, *, wanted: bool) -> BenchmarkInputs:
     """The last step of planning. Later tests may reuse this one's runs whether or not it reuses any itself."""
-    inputs = inputs.model_copy(update={"arm_keys": await compute(planning.caller, keys_of_arms, inputs)})
+    of_arms, of_tasks = await compute(planning.caller, lambda: (keys_of_arms(inputs), keys_of_tasks(inputs)))
+    inputs = inputs.model_copy(update={"arm_keys": of_arms, "task_keys": of_tasks})
     return inputs.model_copy(update={"earlier_runs": await _reusable_runs(planning, inputs) if wanted else {}})
 
 
