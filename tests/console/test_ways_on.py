@@ -145,6 +145,10 @@ def test_shared_and_promoted_skills_have_their_pages(person, api, model):
     person.confirm("Promote")
     person.open(SKILL["name"])
     person.holds("Body", SKILL["body"])
+    person.open("Sharing")
+    api.put(f"/v1/skills/{skill}/applies-to", {"applies_to": [owner, receiver]})
+    person.press("Save")
+    person.sees("has changed, so nothing was saved")
     listed = visit(api.acting(minds=[], permissions=["platform.admin"]), "/tests").text
     assert ("Benchmark of monthly-close" in listed, 'href="/tests/' in listed) == (True, False)
 

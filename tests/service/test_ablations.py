@@ -50,6 +50,11 @@ def test_each_section_is_read_against_one_shared_whole(api, ablate):
     assert proposal["draft"]["body"] == "## Rule\nSay alpha and beta.\n## Manners\nBe kind to colleagues.\n"
 
 
+def test_the_estimate_allows_for_the_runs_that_confirm(api):
+    mind = api.mind()
+    assert api.estimate(mind, api.skill(mind, task_on("taxes"), body=BODY), "ablation")["runs"] == 2 * 5 * 3
+
+
 def test_a_section_is_needed_only_if_fresh_runs_say_so_too(api, model, ablate):
     unlucky = itertools.count()
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 import pytest
 from sqlglot.parser import Parser
 
+from app.domain.grading.listings import Listing
 from app.services.kinds.benchmark import Benchmark
 from skilltrial.simulator import HttpError, call, say
 from tests.support.api import SAYS_DONE, SKILL, problem, task
@@ -72,6 +73,10 @@ def test_the_model_sees_a_cut_description_and_gets_the_body_only_by_loading(api,
     assert results["without"] == ["There is no skill of that name. The skills are: other."] * 2
     assert not any("temperature" in body for body in model.requests)
 
+    api.mind(mind)
+    [cut] = api.estimate(mind, skill, draft={"description": "x" * 501})["cut_descriptions"]
+    assert (len(cut["seen"]), cut["unseen"]) == (500, "x")
+
 
 @pytest.mark.parametrize(
     ("tested", "without", "reasons"),
@@ -114,11 +119,11 @@ def test_a_provider_that_fails_on_every_task_gives_no_rates(api, model):
     assert {(run["score"], run["ungraded"]["stage"]) for run in api.runs(test["id"])} == {(None, "chat")}
 
 
-def test_a_run_at_the_step_limit_is_graded_as_it_stands(api, model, service):
-    service.settings["max_steps"] = 4
+def test_a_run_at_the_step_limit_is_graded_as_it_stands(api, model):
     model.script = acting(LOAD)
-    run = api.runs(api.benchmark(task(SAYS_DONE, {"kind": "tool_called", "tool": "load_skill"}))["id"])[0]
-    assert (run["score"], run["transcript"]["ending"], len(run["tool_calls"])) == (0.5, "step_limit", 4)
+    unanswered = task(SAYS_DONE, {"kind": "tool_called", "tool": "load_skill"}) | {"user": {"replies": ["Go on."]}}
+    run = api.runs(api.benchmark(unanswered, token_cap=10**9)["id"])[0]
+    assert (run["score"], run["transcript"]["ending"], len(run["tool_calls"])) == (0.5, "step_limit", 25)
 
 
 def test_tokens_are_the_providers_count_or_null(api, model):
@@ -199,18 +204,19 @@ def test_others_can_write_while_a_result_is_computed(api, model, monkeypatch):
     assert api.benchmark(task())["status"] == "finished" and saved
 
 
-def test_sql_is_never_parsed_on_the_event_loop(api, model, monkeypatch):
-    parse, parsed, loops = Parser.parse, [], []
+@pytest.mark.parametrize(("owner", "name"), [(Parser, "parse"), (Listing, "gives_rows")], ids=["SQL", "answers"])
+def test_long_sql_and_answers_are_never_read_on_the_event_loop(api, model, monkeypatch, owner, name):
+    read, calls, loops = getattr(owner, name), [], []
 
     def watched(*arguments, **options):
-        parsed.append(True)
+        calls.append(True)
         with suppress(RuntimeError):
             loops.append(asyncio.get_running_loop())
-        return parse(*arguments, **options)
+        return read(*arguments, **options)
 
-    monkeypatch.setattr(Parser, "parse", watched)
+    monkeypatch.setattr(owner, name, watched)
     # Texts that no other test has, since verdicts are cached.
-    reference, asked = "SELECT amount AS watched FROM entries ORDER BY 1", "SELECT 1 AS watched"
-    model.script = acting(LOAD, call("run_query", sql=asked), say("done"))
+    reference, asked = f"SELECT amount AS {name} FROM entries ORDER BY 1", f"SELECT {'1, ' * 200}1 AS {name}"
+    model.script = acting(LOAD, call("run_query", sql=asked), say("Well. " * 1000 + "99, 1,200.5 and 3,009.5"))
     test = api.benchmark(task({"kind": "reference_query", "sql": reference}), sources=["ledger"])
-    assert (test["status"], bool(parsed), loops) == ("finished", True, [])
+    assert (test["status"], bool(calls), loops) == ("finished", True, [])

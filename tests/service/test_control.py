@@ -36,12 +36,13 @@ def test_stop_lets_runs_in_progress_finish_and_continue_runs_only_the_rest(api, 
     assert (stopped["runs_done"], model.received) == (15, 15 * 3 + 1)
     assert sum(version["graded_runs"] for version in stopped["result"]["versions"]) == 15
 
-    service.settings["judge_model"] = "another-judge"
+    service.settings.update(judge_model="another-judge", temperature=0.5)
     model.requests.clear()
     api.post(f"/v1/tests/{test}/continue")
     assert assert_whole(api, test, runs=60)["judge_models"] == ["another-judge"] * 3
     assert (len(model.requests), sum(map(is_control, model.requests))) == (45 * 3 + 1, 1)
     assert {body["model"] for body in model.requests if is_judge(body)} == {"another-judge"}
+    assert {body.get("temperature") for body in model.requests} == {0.5}
 
 
 def test_runs_in_progress_get_their_control_though_the_stop_caught_it_unanswered(api, model):

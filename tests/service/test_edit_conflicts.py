@@ -22,9 +22,13 @@ def test_of_two_changes_from_one_base_the_second_is_refused_and_told_the_present
     corpus = "/v1/corpora/" + api.post(f"{skill}/corpora", content=jsonl({"id": "a", "request": "Hi"}))["id"]
     api.put(f"{skill}/eval-spec", {"criteria": [criterion("old")]})
     api.put(f"{run}/note", {"text": "Old"})
+    wide = "/v1/skills/" + api.post("/v1/organisation-skills", SKILL | {"name": "wide", "applies_to": []})["id"]
+    audiences = {"one": [mind], "four": []}
+
     changes = [
         ("PUT", f"/v1/minds/{mind}", lambda word: {"name": word, **PROFILE}, lambda: api.get(f"/v1/minds/{mind}")),
         ("POST", f"{skill}/revisions", lambda word: {"body": word}, lambda: api.get(skill)),
+        ("PUT", f"{wide}/applies-to", lambda word: {"applies_to": audiences[word]}, lambda: api.get(wide)),
         ("PATCH", skill, lambda word: {"name": word}, lambda: api.get(skill)),
         ("POST", f"{skill}/publish", lambda word: {"revision": len(word) - 2}, lambda: api.get(skill)),
         ("PUT", f"{skill}/tasks/{saved}", lambda word: task(title=word), lambda: api.get(f"{skill}/tasks")["items"][0]),
@@ -56,6 +60,7 @@ def test_of_two_changes_from_one_base_the_second_is_refused_and_told_the_present
     saved = api.get(f"{skill}/tasks")["items"][0]["id"]
     for path in (f"{skill}/tasks/{saved}", f"{skill}/eval-spec", f"{run}/note", f"{corpus}/cases/a", corpus, skill):
         refused(api, "DELETE", path, "stale")
+    refused(api, "DELETE", f"/v1/minds/{mind}", "stale")
     refused(api, "POST", f"{skill}/promote", "stale", {"revision": 1})
     refused(api, "POST", f"{skill}/tasks/import", "stale", content=jsonl({"tasks": [task()]}))
     problem(api.request("POST", f"{skill}/revisions", {"body": "New", "base_revision": 1}), 409, "edit-conflict")

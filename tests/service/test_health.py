@@ -105,6 +105,8 @@ def test_the_settings_file_yields_to_the_environment_and_has_no_unknown_keys(mon
         'openai_api_key = "sk-theirs"',
         'sources.files = {kind = "mcp", command = ["true"]}',
         'SKILLTRIAL_DATABASE_URL = "postgresql://127.0.0.1:1/db"',
+        'ANTHROPIC_BASE_URL = "http://127.0.0.1:1"',
+        'models.m = {model = "m", base_url = "http://127.0.0.1:1/v1", api_key_env = "OPENAI_API_KEY"}',
         'data_dir = "."',
         "keep_tests_days = 1",
     ],
@@ -121,11 +123,17 @@ def test_a_file_that_merely_lies_in_the_folder_chooses_no_address_key_program_or
     assert len(load_settings().model_fields_set) == 1
 
 
-def test_the_manual_lists_every_setting():
+def test_the_manual_lists_every_setting_and_its_numbers_are_the_defaults():
     text = "".join(page.read_text() for page in MANUAL)
     listed = re.findall(r"`(?:SKILLTRIAL_|(?=OPENAI_))(\w+)`", text)
     # `provider_variables` only holds what the providers' own variables say, and CONFIG names the file of settings.
     assert {name.lower() for name in listed} - {"config"} == set(Settings.model_fields) - {"provider_variables"}
+    stated = {
+        name.lower(): float(number) for name, number in re.findall(r"`SKILLTRIAL_(\w+)` (?:\| |\()([\d.]+)", text)
+    }
+    assert stated == {
+        name: each.default for name, each in Settings.model_fields.items() if isinstance(each.default, int | float)
+    }
 
 
 def test_the_api_starts_without_any_driver_or_page():

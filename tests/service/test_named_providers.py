@@ -10,7 +10,7 @@ from app.engine.providers import UNMEASURED
 from skilltrial.simulator import HttpError, say
 from tests.support.api import problem, task
 from tests.support.provider_apis import KEYS, serving_provider_apis
-from tests.support.scripts import LOAD, acting
+from tests.support.scripts import LOAD, acting, is_grading
 from tests.support.workloads import AGENT, assert_whole, start_judged
 
 CLAUDE, GPT, GEMINI = "anthropic:claude-sonnet-4-6", "openai:gpt-5.4", "google:gemini-3-flash-preview"
@@ -63,6 +63,7 @@ def test_a_chat_that_was_broken_off_goes_on_with_its_signed_reasoning(api, model
     assert [version["tokens_per_run"] for version in finished["result"]["versions"]] == [240, 240]
     [usage] = finished["usage"]
     assert (model.served, usage["tokens"]["input"], usage["tokens"]["cached"]) == (12, 1200, 960)
+    assert usage["tokens"]["reasoning"] == (0 if "claude" in agent else 12 * 5)
 
 
 def test_each_judge_can_be_on_another_provider_and_what_requests_share_is_marked(api, model, service, apis):
@@ -83,6 +84,18 @@ def test_a_reply_cut_off_at_the_limit_is_ungraded(api, model, service, apis, age
     service.settings.update(model=agent, max_output_tokens=50)
     model.script = lambda _: say("done") | {"finish_reason": "length"}
     assert {run["ungraded"]["cause"] for run in api.runs(api.benchmark(task())["id"])} == {UNMEASURED["cut_off"]}
+
+
+@pytest.mark.parametrize(("cause", "is_learnt"), [("text.format is not supported", True), ("Unrelated.", False)])
+def test_a_judges_reply_format_is_given_up_only_over_a_refusal_that_names_it(
+    api, model, service, apis, cause, is_learnt
+):
+    refusals = [refusing(400, cause)]
+    service.settings.update(model=GPT, judge_model=GPT)
+    model.script = lambda body: refusals.pop()(body) if is_grading(body) and refusals else AGENT(body)
+    for _ in range(2):
+        assert_whole(api, start_judged(api, model), runs=6)
+    assert ("json_schema" not in json.dumps(apis.bodies("responses")[-1])) == is_learnt
 
 
 def test_a_run_that_outgrows_the_context_is_graded_as_it_stands(api, model, service, apis):

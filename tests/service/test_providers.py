@@ -27,8 +27,13 @@ def read(*choices, **fields):
     return read_completion(json.dumps({"choices": choices, **fields}).encode())
 
 
-def calling(name, arguments, **fields):
-    call = {"id": "", "type": "function", "function": {"name": name, "arguments": arguments}}
+def calling(name, arguments, signature=None, **fields):
+    call = {
+        "id": "",
+        "type": "function",
+        "function": {"name": name, "arguments": arguments},
+        "extra_content": signature,
+    }
     return {"role": "assistant", "content": None, "tool_calls": [call], **fields}
 
 
@@ -113,7 +118,7 @@ def test_a_strict_schema_requires_every_field_at_every_depth():
 def test_whatever_a_model_writes_is_stored_and_goes_back_in_a_form_that_providers_take(api, model):
     model.script = acting(
         calling("functions.load skill\0", '{"name": "\ud800', content=" ", reasoning_details=[float("nan")]),
-        calling("load_skill", {"name": SKILL["name"]}, reasoning_content="Load it."),
+        calling("load_skill", {"name": SKILL["name"]}, "signed", reasoning_content="Load it."),
         say("done \0 \ud800"),
     )
     test = assert_whole(api, api.benchmark(task())["id"], runs=6)
@@ -123,7 +128,7 @@ def test_whatever_a_model_writes_is_stored_and_goes_back_in_a_form_that_provider
     [call] = broken["tool_calls"]
     assert (broken["content"], call["function"]) == (None, {"name": "functions_load_skill_", "arguments": "{}"})
     assert result["tool_call_id"] == call["id"] != ""
-    assert sound["reasoning_content"] == "Load it."
+    assert (sound["reasoning_content"], sound["tool_calls"][0]["extra_content"]) == ("Load it.", "signed")
 
 
 def test_load_skill_lists_the_names_that_it_takes_unless_there_are_none(api, model):
@@ -189,6 +194,13 @@ def test_the_output_limit_reaches_the_model_under_the_name_that_it_knows(api, mo
     service.settings.update(model=next(_models), max_output_tokens=500)
     model.script = script
     assert_whole(api, api.benchmark(task())["id"], runs=6)
+
+
+@pytest.mark.parametrize(("thinking", "effort"), [("low", "low"), (False, "none")])
+def test_a_named_models_reasoning_effort_is_sent(api, model, service, thinking, effort):
+    service.settings["models"], model.script = {"agent": {"model": "m", "thinking": thinking}}, acting(say("done"))
+    api.benchmark(task())
+    assert {body.get("reasoning_effort") for body in model.requests} == {effort}
 
 
 def test_samples_that_fail_when_sent_singly_are_missing_and_the_test_goes_on(api, model):

@@ -131,12 +131,14 @@ def test_agents_logs_upload_as_a_zip_with_their_keys_masked_and_feed_a_corpus(ap
     key = "ghp_" + "a1B2" * 9
     chat = (typed(f"Use {key}"), *used("Bash", key, command=key), replied(), typed("Close March"))
     log = jsonl(*claude_log(*chat, *used("Skill", skill="books:monthly-close"), *slash_command("chase"), replied()))
-    archive = zipped({"a.jsonl": log, "b.jsonl": jsonl(captured("own", key)), "c.json": b"{}"})
+    archive = zipped(
+        {"a.jsonl": log, "b.jsonl": jsonl(captured("own", key, *tool_use("f", key, key=key))), "c.json": b"{}"}
+    )
     mind = api.mind()
     path = f"/v1/minds/{mind}/sessions"
 
     stored = api.post(path, content=archive)
-    assert stored["added"] == 4 and "masked: 4" in stored["notes"][0] and "c.json" in stored["notes"][1]
+    assert stored["added"] == 4 and "masked: 6" in stored["notes"][0] and "c.json" in stored["notes"][1]
     assert api.post(path, content=log + b'{"type": "us')["unchanged"] == 3
     assert key not in str(service.sql(f"SELECT * FROM sessions WHERE mind_id = '{mind}'"))
     assert [each["request"] for each in api.get(path, skill="monthly-close")["items"]] == ["Close March"]

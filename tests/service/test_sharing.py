@@ -1,16 +1,19 @@
 """How tests share a worker's calls, and the limits that keep one caller from taking them all."""
 
 import asyncio
+import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
 
+from app.domain.access import Caller
 from app.engine.providers import Prompt
 from app.engine.providers.budget import TokenBudget
 from app.services.context import MOST_WAITING_REQUESTS
 from app.services.testing.lifecycle import EVALUATIONS_AT_ONCE
+from app.services.threads import compute
 from skilltrial.simulator import say
 from tests.support.api import problem, task, wait_until
 from tests.support.evaluations import criterion, skill_with_spec
@@ -79,6 +82,18 @@ async def test_near_the_cap_only_the_worker_with_the_earliest_work_calls():
     assert (len(first._in_flight), len(second._in_flight)) == (1, 0)
     for each in calls:
         each.cancel()
+
+
+@pytest.mark.anyio
+async def test_one_organisations_computations_cannot_take_every_thread():
+    release = threading.Event()
+    busy = [asyncio.create_task(compute(Caller(user="ada", org="busy"), release.wait, 20)) for _ in range(40)]
+    try:
+        await asyncio.sleep(0)
+        assert await asyncio.wait_for(compute(Caller(user="bo", org="other"), int), 10) == 0
+    finally:
+        release.set()
+        await asyncio.gather(*busy)
 
 
 def test_a_mind_runs_only_so_many_evaluations_at_once(api, model):

@@ -9,9 +9,11 @@ import pytest
 from app.domain.source_settings import WorkspaceSettings
 from app.engine.sources import SourceFailure, Sources
 from app.engine.workspace import sandbox
+from app.engine.workspace.mounts import Mounts
 from app.engine.workspace.source import WorkspaceSource
 from skilltrial.simulator import call, say
 from tests.formats.packages import zipped
+from tests.service.test_reuse import offers_reuse
 from tests.support.api import SAYS_DONE, SKILL, Api, problem, task
 from tests.support.scripts import LOAD, acting, has_skill, is_grading, is_judge, vote
 from tests.support.service import running_service
@@ -113,11 +115,14 @@ def test_checks_judges_and_reviewers_read_what_a_run_made(sandboxed, model):
         {"kind": "judged", "criterion": "The deed says where it was signed."},
         file("bad.pdf", "x"),
         file("*.html"),
+        file("notes.md", "three"),
+        file("notes.md", negate=True),
+        file("notes.md", "two", negate=True),
     )
     api = sandboxed
     test = benchmark(api, task(*checks) | {"files": given})
     run = first_run(api, test)
-    assert [check["passed"] for check in run["checks"]] == [True] * 5 + [False] * 2
+    assert [check["passed"] for check in run["checks"]] == [True] * 5 + [False] * 5
     assert run["checks"][4]["votes"][0]["quote"]["where"].startswith("files/")
     made = {each["path"]: each for each in run["transcript"]["files"]}
     assert (made["old"]["change"], made["notes.md"]["diff"][-9:]) == ("deleted", " one\n+two")
@@ -149,12 +154,15 @@ def test_files_outlast_commands_and_a_check_changes_nothing_for_the_next(sandbox
         call("write_file", path="/skills/x", content="y"),
         call("bash", command=7),
         bash("cat shut/b > /dev/stderr; exit 3"),
+        bash("od -An -tx1 /skills/monthly-close/logo.png"),
     )
     checks = (command("rm -r shut; test ! -L tests && test -f tests/t"), command("test -f shut/b"), file("tests/t"))
-    run = first_run(sandboxed, benchmark(sandboxed, task(*checks) | {"check_files": {"tests/t": "x"}}))
+    checked = task(*checks) | {"check_files": {"tests/t": "x"}}
+    run = first_run(sandboxed, benchmark(sandboxed, checked, assets={"logo.png": "/wA="}))
     assert [check["passed"] for check in run["checks"]] == [True, True, False]
-    assert [each["status"] for each in run["tool_calls"][1:]] == ["ran", "ran", "error", "error", "error", "ran"]
+    assert [each["status"] for each in run["tool_calls"][1:]] == ["ran", "ran", "error", "error", "error", "ran", "ran"]
     assert (outputs(run)[1], outputs(run)[5]) == ("first\n", "b\nThe exit status was 3.")
+    assert "Read-only" in outputs(run)[3] and outputs(run)[6] == " ff 00\n"
 
 
 def test_a_check_whose_own_program_is_absent_fails_no_run(sandboxed, model):
@@ -188,6 +196,17 @@ def test_only_the_last_state_of_a_runs_files_is_stored_and_reuse_keeps_it(sandbo
     assert api.request("GET", f"/v1/tests/{second['id']}/runs/{reused['id']}/files/out").content == b"final\n"
     api.delete(f"/v1/tests/{second['id']}")
     assert stored() == []
+
+
+def test_no_run_is_reused_for_other_checks_or_with_other_programs(sandboxed, model, monkeypatch):
+    api, model.script = sandboxed, acting(say("done"))
+    mind = api.mind(sources=["scratch"])
+    skill = api.skill(mind, task())
+    api.run(mind, skill)
+    assert offers_reuse(api, mind, skill)
+    assert not offers_reuse(api, mind, skill, tasks=[task(file("out"))])
+    monkeypatch.setattr(Mounts, "fingerprint", lambda _: "other programs")
+    assert not offers_reuse(api, mind, skill)
 
 
 def test_judges_do_not_see_a_skills_text_that_a_command_printed(sandboxed, model):

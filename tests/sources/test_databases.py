@@ -42,6 +42,7 @@ async def test_reads_run_typos_are_errors_and_disguised_writes_change_nothing(sh
         assert await other_than("ran", toolbox, READS[shop.dialect]) == {}
         assert await other_than("planned", toolbox, writes(shop)) == {}
         assert await other_than("error", toolbox, [*TYPOS, "SELECT * FROM ordres", "SELECT $1"]) == {}
+        assert "one at a time" in (await query(toolbox, "SELECT 1; SELECT 2")).result
         assert "amuont" in (await query(toolbox, "SELECT amuont FROM orders")).result
         assert (await toolbox.call("run_query", {"sql": 5})).status == "error"
         assert "orders(id integer, region " in (await toolbox.call("describe_tables", {})).result.lower()
@@ -74,6 +75,13 @@ async def test_rows_text_and_time_are_limited(shop):
     assert (len(result.query.table.rows), result.query.table.truncated) == (50, True)
     assert "first 50 rows" in result.result and "[Cut: the first 200 of" in result.result
     assert endless.status == "error" and "time limit of 0.5 seconds" in endless.result
+
+
+async def test_long_values_are_cut_and_so_is_a_table_of_them(sqlite):
+    async with toolbox_of(sqlite.source()) as toolbox:
+        table = (await query(toolbox, COUNTING.format(500) + "SELECT hex(zeroblob(15000)) FROM n")).query.table
+    assert (len(table.rows), table.truncated) == (50, True)
+    assert "the first 20,000 of 30,000 characters" in table.rows[0][0]
 
 
 async def test_cells_are_plain_json(shop):

@@ -128,6 +128,11 @@ def test_nothing_graded_gives_nulls_and_never_zeros():
     assert [(group.stage, group.runs) for group in result.ungraded] == [("chat", 5), ("judging", 1)]
 
 
+def test_one_task_with_too_few_graded_runs_leaves_it_undecided():
+    result = bench(tested="+ + + | + + + | + + + | + x x", without="- - - | - - - | - - - | - - -")
+    assert (result.verdict, result.doubts, result.standing) == ("failed", [], "undecided")
+
+
 def test_an_empty_benchmark_does_not_pass():
     result = summarise([], "revenue", design("tested", "without"), [], complete=True)
     assert (result.verdict, result.reasons) == ("failed", ["too_few_graded_runs"])
@@ -228,6 +233,11 @@ def test_compliance_looks_only_at_runs_that_loaded_the_skill(loaded, not_loaded,
     assert (compliance.reading, compliance.loaded_rate, compliance.baseline_rate) == (reading, rate, 1 / 3)
 
 
+def test_compliance_is_measured_against_no_skill_where_that_was_run():
+    compliance = bench(tested="+ -", previous="+ +", without="- -").tasks[0].checks[0].compliance
+    assert (compliance.baseline, compliance.reading) == ("without", "partly_followed")
+
+
 def advice(checks, *runs, without="+++"):
     """On the first check, when `runs` are the tested version's."""
     others = [run(mark * len(checks), "without") for mark in without]
@@ -296,7 +306,13 @@ def test_more_than_a_fifth_ungraded_is_a_doubt():
 
 @pytest.mark.parametrize(
     ("tested", "without", "in_doubt"),
-    [("q q q", "- - -", True), ("+ + +", "q q q", True), ("+ " * 9 + "q", "- " * 10, False), ("- - q", "- - -", False)],
+    [
+        ("q q q", "- - -", True),
+        ("+ + q", "+ + +", True),
+        ("+ + +", "q q q", True),
+        ("+ " * 9 + "q", "- " * 10, False),
+        ("- - q", "- - -", False),
+    ],
 )
 def test_unfound_quotes_are_a_doubt_only_if_they_change_the_verdict_or_a_reading(tested, without, in_doubt):
     runs = [
@@ -305,6 +321,15 @@ def test_unfound_quotes_are_a_doubt_only_if_they_change_the_verdict_or_a_reading
         for repeat, mark in enumerate(marks.split())
     ]
     assert list(doubts(of_runs(runs))) == ["unverified_quotes"] * in_doubt
+
+
+@pytest.mark.parametrize(
+    ("code", "obstacle"), [("awaited_user", {"asked_user": True}), ("missing_program", {"lacked": ["qpdf"]})]
+)
+@pytest.mark.parametrize(("tested", "in_doubt"), [("o o -", True), ("o - +", False), ("o + + + +", False)])
+def test_an_obstacle_is_a_doubt_if_most_failing_runs_met_it_and_the_benchmark_failed(code, obstacle, tested, in_doubt):
+    runs = [run("-", **obstacle) if mark == "o" else run(mark) for mark in tested.split()]
+    assert list(doubts(of_runs([*runs, *[run("-", "without")] * 3]))) == [code] * in_doubt
 
 
 def test_a_pass_with_no_gain_says_so_with_the_extra_tokens():

@@ -1,14 +1,20 @@
-"""The pacing of 16 callers against a simulated provider, on a simulated clock."""
+"""The pacing of calls to one endpoint. `simulate` plays 16 callers against a provider, on a simulated clock."""
 
+import asyncio
 import heapq
 import itertools
 import math
 import random
 from bisect import bisect_left
+from contextlib import suppress
 
 import pytest
 
+from app.engine.providers.base import Completion
+from app.engine.providers.faults import Fault
 from app.engine.providers.rate_limit import RateLimit
+from app.engine.providers.slots import Lane, Slots
+from app.engine.providers.traffic import Traffic
 
 PER_MINUTE = 60
 SECONDS = 600
@@ -72,3 +78,34 @@ def test_calls_speed_up_again_once_the_limit_is_lifted():
 def test_refusals_that_come_at_any_rate_bring_calls_to_no_standstill():
     sent = simulate(lambda *_: random.random() < 0.2, seconds=300)
     assert sum(accepted for _, accepted in sent) > 0.3 * 16 * 300
+
+
+async def is_let_through(traffic):
+    calling = asyncio.create_task(traffic.acquire(Slots(1), Lane("acme", "finance")))
+    await asyncio.sleep(0)
+    return not calling.cancel()
+
+
+@pytest.mark.anyio
+async def test_refusals_hold_back_the_endpoints_other_calls():
+    traffic = Traffic()
+    assert await is_let_through(traffic)
+    for _ in range(2):
+        with suppress(Fault), traffic.sending(first_wait=0):
+            raise Fault("rate_limit", "Slow down.", retry_after=60)
+    assert not await is_let_through(traffic)
+
+
+@pytest.mark.anyio
+async def test_a_server_that_queues_gets_fewer_calls_at_once_until_it_is_quick_again():
+    traffic = Traffic()
+
+    def answer_in(*seconds):
+        for each in seconds:
+            traffic.count_answer("model", Completion(replies=[], seconds=each), timeout=600)
+
+    with traffic.sending(first_wait=0):
+        answer_in(1, 100)
+        assert not await is_let_through(traffic)
+        answer_in(1, 1, 1, 1)
+        assert await is_let_through(traffic)

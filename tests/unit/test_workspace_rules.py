@@ -6,6 +6,7 @@ from app.domain.grading.tasks import Task
 from app.domain.skills.scripts import sends_to_scripts
 from app.domain.skills.text import SkillText
 from app.domain.transcript import Message, ToolCall, Transcript
+from app.engine.workspace.mounts import Mounts
 
 REPORT = "Revenue was 4,210 in March, counting only posted entries and leaving out the voided one. "
 
@@ -117,3 +118,13 @@ def test_a_criterion_wants_a_command_only_if_the_agent_is_to_run_it_and_the_skil
 def test_a_criterion_wants_a_file_only_if_the_agent_is_to_make_it(criterion, wants_a_file):
     task = Task(title="Make", prompt="Make it.", checks=[{"kind": "judged", "criterion": criterion}])
     assert bool(criteria_for_a_workspace(task, skill("Be brief."))) == wants_a_file
+
+
+def test_installing_a_program_changes_an_environments_fingerprint(tmp_path):
+    tmp_path.chmod(0o755)
+    (tmp_path / "bin").mkdir()
+    mounts = Mounts([tmp_path], [])
+    before = mounts.fingerprint()
+    assert mounts.fingerprint() == before
+    (tmp_path / "bin/qpdf").touch()
+    assert mounts.fingerprint() != before
