@@ -1,11 +1,11 @@
 """A version's skills as a workspace holds them."""
 
-import base64
 import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from app.domain.pieces import encoded, from_base64
 from app.domain.skills.text import SkillText, is_in_evals
 from app.domain.workspace import folder_of_skill
 from app.engine.workspace.mounts import read_only
@@ -23,8 +23,8 @@ def write_skills(skills: Sequence[SkillText], folder: Path) -> None:
     for name, text in _IDENTITY.items():
         (folder / name).write_text(text)
     for skill in skills:
-        files = {path: text.encode() for path, text in _texts(skill).items()}
-        files |= {path: base64.b64decode(content) for path, content in skill.binary_files.items()}
+        files = {path: encoded([text]) for path, text in _texts(skill).items()}
+        files |= {path: from_base64(content) for path, content in skill.binary_files.items()}
         for path, content in files.items():
             target = folder / folder_of_skill(skill.name).lstrip("/") / path
             target.parent.mkdir(parents=True, exist_ok=True)
