@@ -102,3 +102,8 @@ def test_fitting_cuts_tool_results_only_and_no_more_than_it_must(shapes, room):
     assert [len(p.text) + p.cut for p in fitted] == [length for _, length in shapes]
     assert not any(p.cut for p in fitted if p.label == "assistant")
     assert min(room - len(shapes), sum(n for _, n in shapes)) <= size <= max(room, fixed)
+
+
+def test_an_exact_copy_is_not_taken_for_true_because_its_not_is_far_from_another_copy():
+    for gap in range(100):
+        assert find("approved by Ann", f"It was not approved by Ann.{' ' * gap}It was not approved by Ann.") is None

@@ -55,6 +55,7 @@ _NEGATION = r"(?:\bnot|\bcannot|n't|\bnever)[ *_]+"
 _NEGATION_JUST_BEFORE = re.compile(rf"{_NEGATION}\Z")
 _NEGATION_LEFT_OUT = re.compile(rf"(?:{_NEGATION}|\bno )(?:\w+[ *_]+){{0,3}}\Z")
 _NEGATION_REACH = 60
+_SURROUNDINGS = 80
 _NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalpha())
 
 
@@ -101,9 +102,20 @@ class Quotable:
             for passages in (self._as_written, self._as_rendered):
                 # Latest first: a figure that is both in a tool result and in the answer is shown in the answer.
                 for among in (*([passage] for passage in reversed(passages)), passages):
-                    if found := _in_order(keys, among):
+                    if found := _exact_copy(quote.strip(), keys, among) or _in_order(keys, among):
                         return _with_its_punctuation(found, quote.strip(), among[0])
         return None
+
+
+def _exact_copy(quote: str, keys: Sequence[str], passages: Sequence["_Words"]) -> Quote | None:
+    """Most quotes are one, and then only the words around it need be read."""
+    if len(keys) > 1 or len(passages) != 1 or passages[0].rendered or (at := passages[0].text.find(quote)) < 0:
+        return None
+    first, end = max(0, at - _SURROUNDINGS), at + len(quote)
+    found = _in_order(keys, [_Words(passages[0].text[first : end + _SURROUNDINGS], passages[0].where)])
+    if found is None or found.start + first < at or found.end + first > end:
+        return None
+    return Quote(where=found.where, start=at, end=end, text=quote)
 
 
 def _in_order(keys: Sequence[str], passages: Sequence["_Words"]) -> Quote | None:
@@ -135,13 +147,13 @@ class _Words:
     def __init__(self, text: str, where: str = "", *, rendered: bool = False) -> None:
         self.text = text
         self.where = where
-        self._rendered = rendered
+        self.rendered = rendered
 
     @cached_property
     def _unescaped(self) -> str:
         """As long as the text, so that a place in one is the same place in the other."""
         text = _ESCAPE.sub(lambda escape: _meaning(escape).ljust(len(escape[0]), _FILLER), self.text)
-        return _MARKDOWN.sub(lambda mark: " " * len(mark[0]), text) if self._rendered else text
+        return _MARKDOWN.sub(lambda mark: " " * len(mark[0]), text) if self.rendered else text
 
     @cached_property
     def _folded(self) -> str:
