@@ -13,8 +13,8 @@ from typing import TypeVar
 from benchmarks.edit_loop import measure_edit_loop
 from benchmarks.measure import Incomplete, Measurement, measure, mock_model, time_help
 from benchmarks.table import BILL_ROWS, OWN_ROWS, ROWS, ROWS_WITH_N, Results, tables
-from benchmarks.tools import EARLIER, OURS, VERSIONS, Installed, install
-from benchmarks.workload import EDIT_LOOPS, SCENARIOS
+from benchmarks.tools import EARLIER, OURS, OURS_AT_OPENAI, VERSIONS, Installed, install
+from benchmarks.workload import EDIT_LOOPS, SCENARIOS, through_openai
 
 T = TypeVar("T")
 
@@ -95,6 +95,10 @@ def _measure_bills(results: Results, rows: Collection[str], installed: Installed
         for shape in shapes:
             bill = _attempt(f"{tool}, {shape}", measure_edit_loop, tool, EDIT_LOOPS[shape], installed)
             results.bills[tool, shape] = bill
+            if tool == OURS:
+                named = through_openai(EDIT_LOOPS[shape])
+                bill = _attempt(f"{OURS_AT_OPENAI}, {shape}", measure_edit_loop, tool, named, installed)
+                results.bills[OURS_AT_OPENAI, shape] = bill
 
     with ThreadPoolExecutor() as threads:
         list(threads.map(measure_shapes, [OURS, *([EARLIER] if installed.earlier else []), *results.peers]))

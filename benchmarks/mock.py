@@ -40,7 +40,7 @@ ANSWER = (
 # Every judge writes the same words: a reason and a quote, in two fields or in one.
 REASON = "The answer meets the criterion, and says so in plain words."
 QUOTING_REASON = f'{REASON} "{FIGURE}"'
-_CRITERION = re.compile(rb'<criterion id=\\"(\d+)\\">([^<]*)')
+_CRITERION = re.compile(r'<criterion id="(\d+)">([^<]*)')
 _NO_N = {"message": "Unsupported parameter: 'n' is not supported with this model.", "param": "n"}
 
 
@@ -102,7 +102,7 @@ class Mock:
         return _text(f"Report {self.counts['answers']:06d}. " + "\n\n".join([ANSWER] * self.paragraphs))
 
     def _judge(self, body: Json, raw: bytes) -> Json:
-        if criteria := _CRITERION.findall(raw):  # skilltrial
+        if criteria := _CRITERION.findall(_words(body["messages"][-1])):  # skilltrial
             return _text(to_json({"votes": [self._vote(int(number), text) for number, text in criteria]}).decode())
         passed = ASKS_FOR_EVIDENCE.encode() in raw  # any other criterion is a control, which must fail
         self.counts["votes"] += passed
@@ -115,9 +115,9 @@ class Mock:
             return _call("call_verdict", body["tools"][0]["function"]["name"], verdict)
         return _text(to_json(verdict).decode())  # promptfoo
 
-    def _vote(self, number: int, criterion: bytes) -> Json:
-        if ASKS_FOR_EVIDENCE.encode() not in criterion:  # the control
-            return {"id": number, "reason": REASON, "quote": "14 chairs", "passed": b"chairs" in criterion}
+    def _vote(self, number: int, criterion: str) -> Json:
+        if ASKS_FOR_EVIDENCE not in criterion:  # the control
+            return {"id": number, "reason": REASON, "quote": "14 chairs", "passed": "chairs" in criterion}
         self.counts["votes"] += 1
         return {"id": number, "reason": REASON, "quote": FIGURE, "passed": True}
 
@@ -161,12 +161,15 @@ def _completion(model: str, messages: list[Json], read: int, cached: int, writte
 
 def _as_chat(request: Json) -> Json:
     """As much of a Responses request as the mock reads."""
-    messages = [
-        {"role": "tool", "content": item["output"]} if "output" in item else item
-        for item in request["input"]
-        if item.get("type") != "function_call"
-    ]
-    return {"model": request["model"], "messages": messages}
+    messages = [{"role": "system", "content": request.get("instructions")}, *map(_as_message, request["input"])]
+    shape = request.get("text", {}).get("format")
+    return {"model": request["model"], "messages": messages, "tools": request.get("tools"), "response_format": shape}
+
+
+def _as_message(item: Json) -> Json:
+    if item.get("type") == "function_call":
+        return {"role": "assistant", "tool_calls": [{"function": item}]}
+    return {"role": "tool", "content": item["output"]} if "output" in item else item
 
 
 def _as_response(completion: Json) -> Json:
@@ -185,6 +188,7 @@ def _as_response(completion: Json) -> Json:
         "output": [item | {"status": "completed"}],
         "usage": {
             "input_tokens": usage["prompt_tokens"],
+            "input_tokens_details": usage["prompt_tokens_details"],
             "output_tokens": usage["completion_tokens"],
             "total_tokens": usage["total_tokens"],
         },

@@ -7,7 +7,7 @@ from statistics import median
 
 from benchmarks.edit_loop import Bill
 from benchmarks.measure import Incomplete, Measurement
-from benchmarks.tools import EARLIER, OURS
+from benchmarks.tools import EARLIER, OURS, OURS_AT_OPENAI
 from benchmarks.workload import CALLS_IN_FLIGHT, EDIT_LOOPS, SCENARIOS
 
 HELP_SECONDS = 0.3
@@ -87,12 +87,15 @@ def tables(results: Results, names: Sequence[str]) -> str:
     verdict = ["ratio", "target", "met"]
     parts = [
         _table(
-            ["a test and four edits", OURS, EARLIER, *results.peers],
+            ["a test and four edits", OURS_AT_OPENAI, OURS, EARLIER, *results.peers],
             [_billed(results, shape, figure) for shape in shapes for figure in ("cost", "requests")],
         ),
-        _table(
-            ["a test and four edits", OURS, "against", *verdict],
-            [line for shape in shapes for line in _savings(results, shape)],
+        *(
+            _table(
+                ["a test and four edits", ours, "against", *verdict],
+                [line for shape in shapes for line in _savings(results, ours, shape)],
+            )
+            for ours in (OURS_AT_OPENAI, OURS)
         ),
         _table(
             ["without `n`", OURS, *results.peers, "best peer ÷ skilltrial", "target", "met"],
@@ -112,11 +115,11 @@ def tables(results: Results, names: Sequence[str]) -> str:
 
 
 def _billed(results: Results, shape: str, figure: str) -> list[str]:
-    figures = (results.billed(tool, shape, figure) for tool in (OURS, EARLIER, *results.peers))
+    figures = (results.billed(tool, shape, figure) for tool in (OURS_AT_OPENAI, OURS, EARLIER, *results.peers))
     return [f"{shape}: {'bill' if figure == 'cost' else figure}", *(_shown(each, figure) for each in figures)]
 
 
-def _savings(results: Results, shape: str) -> Iterator[list[str]]:
+def _savings(results: Results, ours: str, shape: str) -> Iterator[list[str]]:
     lines = [
         ("bill, against the earlier release", "cost", [EARLIER], 0.4),
         ("requests, against the earlier release", "requests", [EARLIER], 1 / 6),
@@ -125,7 +128,7 @@ def _savings(results: Results, shape: str) -> Iterator[list[str]]:
     for title, figure, others, most in lines:
         against = _best([results.billed(tool, shape, figure) for tool in others])
         target = most if shape in BILL_ROWS["bill"] else None
-        yield _within(f"{shape}: {title}", results.billed(OURS, shape, figure), against, figure, target)
+        yield _within(f"{shape}: {title}", results.billed(ours, shape, figure), against, figure, target)
 
 
 def _compared(results: Results, row: Row) -> list[str]:

@@ -10,6 +10,8 @@ from pathlib import Path
 from benchmarks.workload import Job
 
 OURS = "skilltrial"
+OURS_AT_OPENAI = "skilltrial, `openai:`"
+"""In the bills, where the name of the provider changes how judges are asked."""
 EARLIER = "earlier-release"
 VERSIONS = {"inspect-ai": "0.3.299", "pydantic-evals": "2.85.0", "promptfoo": "0.126.0"}
 REPOSITORY = Path(__file__).resolve().parents[1]

@@ -139,7 +139,7 @@ def _with_n(scenario: Scenario) -> Scenario:
     return replace(scenario, model=scenario.model | {"takes_n": True})
 
 
-def _named(scenario: Scenario) -> Scenario:
+def through_openai(scenario: Scenario) -> Scenario:
     return replace(scenario, job=scenario.job | {"provider": "openai:"})
 
 
@@ -151,7 +151,7 @@ _COMPARED = {
 }
 SCENARIOS = {
     **_COMPARED,
-    **{f"{name}_named": _named(scenario) for name, scenario in _COMPARED.items()},
+    **{f"{name}_named": through_openai(scenario) for name, scenario in _COMPARED.items()},
     **{f"{name}_n": _with_n(scenario) for name, scenario in _COMPARED.items()},
     "9000_runs_n": _with_n(benchmark(100, repeats=30)),
     "9000_runs_1000_tasks_n": _with_n(benchmark(1000)),

@@ -80,6 +80,11 @@ class Endpoint:
     def is_plain(self) -> bool:
         return self.provider is None or PROVIDERS[self.provider].plain
 
+    @property
+    def caches_early(self) -> bool:
+        """All its models cache a repeated start of 1,024 tokens. Elsewhere some need 4,096, and some cache nothing."""
+        return PROVIDERS.get(self.provider or "") in (_OPENAI, _AZURE)
+
 
 @dataclass(frozen=True, slots=True)
 class Route:

@@ -18,7 +18,8 @@ from app.domain.grading.passages import Passage, fit, render
 from app.domain.grading.quotes import Quotable
 from app.domain.testing.lifecycle import Halt, Outcome, StopReason
 from app.engine.assignment import Assignment
-from app.engine.grading.judges import JUDGE_A_RUN, REPLY_FORM, Panel
+from app.engine.grading.instructions import JUDGE_A_RUN, REPLY_FORM
+from app.engine.grading.judges import Panel
 from app.engine.providers import ProviderFailure
 from app.engine.writing.writer import write
 

@@ -10,7 +10,11 @@ from app.domain.benchmark.scores import RunScore
 from app.domain.errors import Conflict
 from app.domain.transcript import Transcript
 from app.engine.assignment import Assignment
+from app.engine.grading.instructions import JUDGE_A_RUN, WORKED_EXAMPLES
 from app.settings import Settings
+
+_JUDGING = digest_of(JUDGE_A_RUN, WORKED_EXAMPLES)
+"""So that an upgrade which rewords them grades a baseline anew."""
 
 
 class ReusedRun(Model):
@@ -30,7 +34,7 @@ def keys_of(inputs: BenchmarkInputs, task_index: int, version: str, settings: Se
         inputs.task_keys[task_index],
         judges if task.user else None,  # the first of them plays the user
     )
-    grades = digest_of(chat, task.checks, task.reference, judges, settings.sampling)
+    grades = digest_of(chat, task.checks, task.reference, judges, settings.sampling, _JUDGING)
     return Keys(grades if has_workspace else chat, grades)
 
 

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from app.engine.providers import UNMEASURED
+from app.engine.providers.warming import SHORTEST_CACHED
 from skilltrial.simulator import HttpError, say
 from tests.support.api import problem, task
 from tests.support.provider_apis import KEYS, serving_provider_apis
@@ -77,6 +78,16 @@ def test_each_judge_can_be_on_another_provider_and_what_requests_share_is_marked
     material, criteria = apis.bodies("messages")[-1]["messages"][0]["content"]
     assert len(chat["system"]) == 1 and chat["system"][0]["text"].startswith("Help.")
     assert "cache_control" in material and "cache_control" not in criteria and "<criterion" in criteria["text"]
+
+
+def test_only_judges_at_openai_get_the_examples_that_bring_their_instructions_into_its_cache(api, model, service, apis):
+    service.settings.update(model=CLAUDE, judge_model=f"{CLAUDE},openai:gpt-5.6,{GEMINI}")
+    assert_whole(api, start_judged(api, model), runs=6)
+    assert {name for name, _, body in apis.requests if "A second example" in json.dumps(body)} == {"responses"}
+    request = apis.bodies("responses")[-1]
+    instructions, material, criteria = (part for item in request["input"] for part in item["content"])
+    assert len(instructions["text"]) > SHORTEST_CACHED and request["prompt_cache_options"]["mode"] == "explicit"
+    assert ["prompt_cache_breakpoint" in part for part in (instructions, material, criteria)] == [True, True, False]
 
 
 @pytest.mark.parametrize("agent", [CLAUDE, GPT, GEMINI, BEDROCK])

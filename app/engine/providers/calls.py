@@ -54,7 +54,7 @@ class ModelCalls:
 
         Where it takes several, each request can have a question of its own in place of the prompt's.
         """
-        route = self._route(prompt.model)
+        route = self.route(prompt.model)
 
         async def request(index: int, replies: int) -> tuple[int, Completion | ProviderFailure]:
             own = replace(prompt, question=questions[index]) if questions else prompt
@@ -77,7 +77,7 @@ class ModelCalls:
             seconds=max((completion.seconds for completion in done.values()), default=0),
         )
 
-    def _route(self, model: str) -> Route:
+    def route(self, model: str) -> Route:
         try:
             return self.settings.route(model)
         except Conflict as refusal:

@@ -112,8 +112,8 @@ class NamedProvider:
             "max_tokens": route.max_output_tokens,
             "temperature": route.temperature,
             "thinking": route.thinking,
-            # An agent sends its instructions, tools and chat again at each step. A judge marks what it shares.
-            "cache": prompt.role == "agent",
+            # An agent sends its chat again at each step. Judges share their instructions, and mark what else they do.
+            "cache": prompt.role == "agent" or {"messages": False},
             # Unlike Chat Completions, the Responses API keeps every request unless it is told not to.
             "openai_store": False if self._endpoint.provider in ("openai", "openai-responses") else None,
             # The model is to see our instructions alone, with no preamble from the library.

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from functools import partial
 
 from app.domain.base import JsonObject
 from app.domain.guards import storable
@@ -14,7 +13,6 @@ from app.engine.sources.limits import LimitedSource
 from app.engine.sources.results import cut
 
 PLANNED_REPLY = SourceReply("Done. The call succeeded.")
-_QUICKLY_PARSED = 500
 
 
 class Toolbox:
@@ -48,8 +46,7 @@ class Toolbox:
         sql = arguments.get(declared.argument)
         if not isinstance(sql, str):
             return ToolResult(status="error", result=f"Give the SQL as a string in `{declared.argument}`.")
-        judge = partial(judge_sql, sql, declared.dialect)
-        verdict = await asyncio.to_thread(judge) if len(sql) > _QUICKLY_PARSED else judge()
+        verdict = await asyncio.to_thread(judge_sql, sql, declared.dialect)
         if verdict.kind == "read":
             status, reply = await self._send(source, tool, arguments)
         elif verdict.kind == "write":

@@ -7,8 +7,6 @@ from app.domain.base import Text
 from app.domain.grading.checks.base import Aspect, BaseCheck, PanelQuestion, RunContext, label
 from app.domain.grading.checks.loading import asks_for_loading
 
-_ABOUT = {"result": "About the final answer", "process": "About how the agent worked"}
-
 
 class Judged(BaseCheck):
     """Two of three judges find that the run meets a criterion, and quote it."""
@@ -28,7 +26,9 @@ class Judged(BaseCheck):
         return self.criterion
 
     async def grade(self, context: RunContext) -> PanelQuestion:
-        return PanelQuestion(f"{_ABOUT[self.about]}: {self.criterion}")
+        # "result" is also what an imported criterion gets, whatever it is about, so judges are not told that.
+        about = "About how the agent worked: " if self.about == "process" else ""
+        return PanelQuestion(about + self.criterion)
 
     def concerns_loading(self, skill_name: str, files: Collection[str] = ()) -> bool:
         return asks_for_loading(self.criterion, skill_name, files) is not None
