@@ -63,11 +63,9 @@ async def _tasks(round_: Round, mind: str) -> None:
     ]
     await round_.time("save ten reference queries of 90 kB", api.put(f"/v1/skills/{skill}/tasks", {"tasks": tasks}))
     with_files = [samples.tasks(1)[0] | {"files": {"data.csv": samples.prose(2_400_000, 0)}}]
-    upload = partial(
-        api.post, f"/v1/skills/{skill}/tasks/import?replace=true", json.dumps({"tasks": with_files}).encode()
-    )
-    await round_.time("import a task of 19 MB", upload())
-    await round_.time("import it again (a task)", upload())
+    file, path = json.dumps({"tasks": with_files}).encode(), f"/v1/skills/{skill}/tasks/import?replace=true"
+    for form in ("yaml", "json"):
+        await round_.time(f"import a task of 19 MB as {form}", api.post(f"{path}&filename=tasks.{form}", file))
     await round_.time("export it (a task)", api.fetch("GET", f"/v1/skills/{skill}/tasks/export"))
     await round_.time("run it (a task)", api.run(mind, {"kind": "benchmark", "skill_id": skill}))
 

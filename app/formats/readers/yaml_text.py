@@ -9,6 +9,7 @@ import yaml
 
 from app.domain.errors import BadInput, TooLarge
 from app.domain.guards import HOLDS_NUL, MAX_DEPTH, TOO_DEEP, Location, printable
+from app.domain.pieces import pieces
 from app.formats.readers.documents import Document, naming
 
 MAX_VALUES = 100_000
@@ -28,7 +29,7 @@ class MalformedYaml(BadInput):
 
 def parse_yaml(text: str, filename: str, first_line: int = 1, *, keep_hashes: bool = False) -> Document:
     """YAML ends unquoted text at ` #`. With `keep_hashes`, `order #1042` stays whole, and other such cuts are noted."""
-    builder = _Builder(yaml.parse(text, Loader=_PARSER), first_line, _LINE_BREAK.split(text) if keep_hashes else [])
+    builder = _Builder(yaml.parse(_Stream(text), Loader=_PARSER), first_line, _lines(text) if keep_hashes else [])
     with naming(filename):
         try:
             document = Document(builder.document(), filename, builder.lines)
@@ -42,6 +43,24 @@ def parse_yaml(text: str, filename: str, first_line: int = 1, *, keep_hashes: bo
         except yaml.reader.ReaderError as error:
             line = first_line + text.count("\n", 0, text.find(chr(error.character)))
             raise BadInput(f"line {line}: YAML cannot hold the character U+{error.character:04X}") from None
+
+
+class _Stream:
+    """The parser is in C. Each time that it comes back for more of a long value, other threads get their turn."""
+
+    def __init__(self, text: str) -> None:
+        self._text, self._at = text, 0
+
+    def read(self, size: int = 16_384, /) -> str:
+        self._at += size
+        return self._text[self._at - size : self._at]
+
+
+def _lines(text: str) -> list[str]:
+    lines = [""]
+    for first, *others in map(_LINE_BREAK.split, pieces(text)):
+        lines[-1:] = [lines[-1] + first, *others]
+    return lines
 
 
 def _begun(error: yaml.MarkedYAMLError, first_line: int) -> str:
