@@ -14,7 +14,7 @@ from app.domain.guards import storable
 
 MOST_OBJECTS = 200
 LONGEST_MENDED_VOTE = 4000
-_OBJECT = re.compile(r"""\{\s{0,80}["']?\w{1,40}["']? ?:""")
+_OBJECT = re.compile(r"""\{\s{0,80}["']?(?!votes)\w{1,40}["']? ?:""")
 _VOTE = re.compile(r"""\{\s{0,80}["']?(?:id|reason|quote|passed)["']? ?:""")
 _ID = re.compile(r"""(?<![\w\\])["']?id["']? ?:\s{0,80}["']?\d""")
 _VERDICT = re.compile(r"""[,{"']\s{0,80}["']?passed["']? ?:""")
@@ -70,7 +70,7 @@ def _objects(text: str, material: str) -> Iterator[JsonObject]:
             fields, stop = _mended(written) if written else {}, start + len(written)
         if "id" in fields:
             end = stop
-            if "".join(text[start:end].split()) not in shown:
+            if not shown or "".join(text[start:end].split()) not in shown:
                 yield fields
 
 

@@ -85,7 +85,7 @@ class ChatCompletions:
     async def _post(self, prompt: Prompt, body: JsonObject) -> Completion:
         endpoint = self._endpoint
         try:
-            raw = await self._client.post(self._url, cast_to=bytes, content=to_json(body))
+            raw = (await self._client.post(self._url, cast_to=httpx2.Response, content=to_json(body))).content
         except openai.APIStatusError as error:
             response = error.response
             raise interpret(prompt, endpoint, response.status_code, response.text, response.headers) from None
