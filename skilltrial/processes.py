@@ -1,7 +1,6 @@
 """The long-running processes, each of which drains on SIGTERM or Ctrl-C."""
 
 import asyncio
-import gc
 import signal
 from contextlib import nullcontext
 
@@ -11,6 +10,7 @@ from app.domain.errors import BadInput
 from app.logs import configure_logs
 from app.settings import Settings, load_settings
 from skilltrial.client.address import announcing
+from skilltrial.memory import keep_collections_short, spare_memory
 from skilltrial.server import run, serving
 from workers.wiring import open_database, open_services
 
@@ -67,12 +67,12 @@ def _settings(shared: str | None) -> Settings:
     if shared and not (settings.database_url and settings.redis_url):
         raise BadInput(f"{shared} needs SKILLTRIAL_DATABASE_URL and SKILLTRIAL_REDIS_URL.")
     configure_logs(settings.log_level)
+    spare_memory()
     return settings
 
 
 async def _until(stopped: asyncio.Event) -> None:
-    gc.freeze()  # all that is loaded by now stays, and looking through it would lengthen every full collection
-    gc.set_threshold(gc.get_threshold()[0], 1, 60)  # every caller waits for a collection, so most are kept small
+    keep_collections_short()
     await stopped.wait()
 
 

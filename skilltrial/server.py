@@ -19,7 +19,7 @@ from app.api.routes import health
 from app.domain.errors import BadInput
 from app.services.context import Services
 from app.settings import Settings
-from skilltrial.allocator import spare_memory
+from skilltrial.memory import spare_memory
 from workers.supervisor import in_background
 from workers.wiring import open_services
 
@@ -55,7 +55,6 @@ class _Uvicorn(uvicorn.Server):
 
 
 def run(main: Coroutine[Any, Any, T]) -> T:
-    spare_memory()
     if sys.platform == "win32":
         return asyncio.run(main)
     import uvloop

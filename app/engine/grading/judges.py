@@ -188,6 +188,10 @@ def _rotated(criteria: tuple[int, ...], seat: int) -> tuple[int, ...]:
 
 
 def _skill_note(skill: SkillText, room: int) -> str:
-    text = "\n\n".join([skill.body, *(f"Its file {path}:\n{text}" for path, text in sorted(skill.files.items()))])
-    cut = f"\n[{len(text) - room} more characters were cut]" if len(text) > room else ""
-    return f"<note>\nThe skill's text, which is no part of the run:\n{as_data(text[:room])}{cut}\n</note>"
+    files = (part for path, text in sorted(skill.files.items()) for part in (f"\n\nIts file {path}:\n", text))
+    shown, length = "", 0
+    for part in (skill.body, *files):
+        shown += part[: max(0, room - length)]
+        length += len(part)
+    cut = f"\n[{length - room} more characters were cut]" if length > room else ""
+    return f"<note>\nThe skill's text, which is no part of the run:\n{as_data(shown)}{cut}\n</note>"
