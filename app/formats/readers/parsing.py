@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from app.domain import guards
 from app.domain.errors import BadInput, TooLarge
-from app.domain.workspace import as_text
+from app.domain.pieces import decoded_pieces
 from app.formats.readers.documents import Document, Loaded, naming, remaining_size, require_upload_size
 
 MAX_DOCUMENT_BYTES = 20_000_000
@@ -83,7 +83,7 @@ def read_json_lines(source: bytes | IO[bytes], filename: str) -> Iterator[Docume
     """One document for each line that is not blank, read as it is asked for. A stream must be UTF-8."""
     notes: list[str] = []
     if isinstance(source, bytes):
-        if as_text(source) is None:
+        if not _can_be_streamed(source):
             text = read_text(source, filename)
             source, notes = text.value.encode(), text.notes
         source = io.BytesIO(source)
@@ -96,6 +96,14 @@ def read_json_lines(source: bytes | IO[bytes], filename: str) -> Iterator[Docume
                     raise BadInput("this is a JSON array; JSON Lines has one object on each line, and no brackets")
                 value = _parse_json(line, first_line=number)
             yield Document(value, filename, {(): number}, notes=notes)
+
+
+def _can_be_streamed(data: bytes) -> bool:
+    """Decoding 100 MB at once stops every other thread, so plain UTF-8 is read a line at a time."""
+    try:
+        return not any("\0" in piece for piece in decoded_pieces(data))
+    except UnicodeDecodeError:
+        return False
 
 
 def lines_of(stream: IO[bytes]) -> Iterator[bytes]:
