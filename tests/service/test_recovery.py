@@ -69,6 +69,7 @@ def test_tests_are_kept_unless_the_operator_says_for_how_long(restart, model):
     api = restart()
     old, recent = (api.wait(start_judged(api, model))["id"] for _ in range(2))
     api.service.sql(f"UPDATE tests SET ended_at = '2020-01-01 00:00:00.000000' WHERE id = '{old}'")
+    restart()  # whose housekeeping has ended by the time that the next one starts
     api = restart()
     assert len(api.get("/v1/tests")["items"]) == 2
     api = restart(keep_tests_days=30)

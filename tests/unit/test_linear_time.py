@@ -116,7 +116,8 @@ def test_every_pattern_is_linear():
     for name, pattern, is_anchored in compiled_patterns():
         read = pattern.match if is_anchored else pattern.findall
         own_words = re.findall(r"[^\W\d]{2,}|[^\w\s]", re.sub(r"\\\w", " ", pattern.pattern))
-        plain = (lambda length, unit=unit: unit * length + "!" for unit in " \n1a")
+        plain = [partial(_repeated, "", unit, "!") for unit in " \n1a"]
+        plain += [partial(_repeated, word, " ", "!") for word in set(own_words)]
         for text_of in (*plain, *awkward_texts(name, [*own_words, *AWKWARD, *"     "], 40)):
             if grows_too_fast(read, text_of, 3000):
                 slow[name] = text_of(6)
