@@ -187,6 +187,7 @@ def test_judges_get_the_run_as_data_with_no_tools_skill_text_or_version(api, mod
         question = body["messages"][-1]["content"]
         assert (body["n"], body["model"], "tools" in body) == (3, "judge", False)
         assert question.count("</material>") == question.count("<criterion") == 1
+        assert "quote what the agent did instead" in body["messages"][0]["content"]
         assert question.index(ANSWER) < question.index(CRITERION)
         assert not any(word in question for word in (SKILL["body"], "tested", "without", "no skill"))
     assert len(gradings(model)) == 6
