@@ -144,6 +144,11 @@ def test_new_checks_or_judges_grade_the_earlier_chats_anew_once(api, model, serv
     assert reused(retest(api, *tested, **request))[1] == (3, 3)
 
 
+def test_an_upgrade_that_rewords_the_judges_instructions_grades_anew(api, tested, monkeypatch):
+    monkeypatch.setattr("app.engine.reuse._JUDGING", "reworded")
+    assert "grading 3 of them anew" in api.estimate(*tested, reuse=True)["summary"]
+
+
 def test_grades_that_rest_on_the_tested_text_are_not_reused(api, model):
     def judge(body):
         return (
