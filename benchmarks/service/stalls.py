@@ -21,7 +21,7 @@ UPLOAD_BYTES = 95_000_000
 
 async def measure(site: Installation) -> bool:
     table = Table("request", "took", "longest wait of /healthz")
-    skills = (_skill_of_texts, _skill_of_one_text, _skill_of_one_binary)
+    skills = (_skill_of_texts, _skill_of_long_texts, _skill_of_one_binary)
     for steps in (_texts, _tasks, *skills, _corpus_of_requests, _corpus_of_chats, _sessions):
         async with (
             site.process("serve") as server,
@@ -62,12 +62,16 @@ async def _tasks(round_: Round, mind: str) -> None:
         {"title": sql[:20], "prompt": "Sum.", "checks": [{"kind": "reference_query", "sql": sql}]} for sql in queries
     ]
     await round_.time("save ten reference queries of 90 kB", api.put(f"/v1/skills/{skill}/tasks", {"tasks": tasks}))
-    with_files = [samples.tasks(1)[0] | {"files": {"data.csv": samples.prose(2_400_000, 0)}}]
-    file, path = json.dumps({"tasks": with_files}).encode(), f"/v1/skills/{skill}/tasks/import?replace=true"
+    with_files = [samples.tasks(1)[0] | {"files": {"data.csv": samples.prose(2_400_000, 0) + "🙂"}}]
+    file = json.dumps({"tasks": with_files}, ensure_ascii=False).encode()
+    path = f"/v1/skills/{skill}/tasks/import?replace=true"
     for form in ("yaml", "json"):
         await round_.time(f"import a task of 19 MB as {form}", api.post(f"{path}&filename=tasks.{form}", file))
     await round_.time("export it (a task)", api.fetch("GET", f"/v1/skills/{skill}/tasks/export"))
     await round_.time("run it (a task)", api.run(mind, {"kind": "benchmark", "skill_id": skill}))
+    tiny = json.dumps({"tasks": [samples.tasks(1)[0] | {"metadata": {"rows": [[]] * 499_000}}]}).encode()
+    await round_.time("import a task of half a million values", api.post(f"{path}&filename=tasks.json", tiny))
+    await round_.time("run it (many values)", api.run(mind, {"kind": "benchmark", "skill_id": skill}))
 
 
 async def _skill_of_texts(round_: Round, mind: str) -> None:
@@ -76,9 +80,12 @@ async def _skill_of_texts(round_: Round, mind: str) -> None:
     await _large_skill(round_, mind, "499 texts", files)
 
 
-async def _skill_of_one_text(round_: Round, mind: str) -> None:
+async def _skill_of_long_texts(round_: Round, mind: str) -> None:
     lines = (f"{n},Zürich,{samples.prose(10, n % 1000)}\n" for n in range(UPLOAD_BYTES // 95))
-    await _large_skill(round_, mind, "one text", {"ledger.csv": "".join(lines).encode()})
+    ledger = "".join(lines).encode()
+    # An emoji at the end makes Python copy all the text before it into wider characters.
+    files = {f"{n}.csv": b"%d%s" % (n, ledger[: ledger.index(b"\n", 4_900_000)]) + "🙂".encode() for n in range(9)}
+    await _large_skill(round_, mind, "long texts", files | {"all.csv": ledger[:50_000_000] + " 🙂".encode()})
 
 
 async def _skill_of_one_binary(round_: Round, mind: str) -> None:

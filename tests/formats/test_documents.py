@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from app.domain.errors import BadInput, TooLarge
 from app.domain.grading.tasks import Question
 from app.formats.readers.documents import Loaded
-from app.formats.readers.parsing import MAX_DOCUMENT_BYTES, read_document, read_json_lines, read_text
+from app.formats.readers.parsing import MAX_DOCUMENT_BYTES, MAX_ITEMS, read_document, read_json_lines, read_text
 from app.formats.readers.yaml_text import MAX_VALUES, parse_yaml, write_yaml
 from tests.formats.strategies import json_values
 
@@ -40,6 +40,10 @@ def test_documents_past_their_limits_are_too_large():
         read_document(b"- a\n" * MAX_VALUES, "a.yaml")
     with pytest.raises(TooLarge, match="line 2: one JSON value is limited to 20 MB"):
         list(read_json_lines(b"1\n" + b"1" * (MAX_DOCUMENT_BYTES + 1), "a.jsonl"))
+    items = b"0," * (MAX_ITEMS + 1)
+    with pytest.raises(TooLarge, match="500,000 items"):
+        read_document(b"[%s0]" % items, "a.json")
+    assert read_document(b'["\\"%s"]' % items, "a.json").value == [f'"{items.decode()}']
 
 
 def test_yaml_changes_no_value_by_guessing_its_type():

@@ -11,7 +11,7 @@ from app.domain.errors import BadInput, TooLarge
 from app.domain.skills.text import SkillPackage
 from app.formats.readers.skill_contents import skill_files
 from app.formats.readers.skill_markdown import read_skill_markdown, write_skill_markdown
-from app.formats.readers.skills import read_skill_folder, read_skill_zip, write_skill_zip
+from app.formats.readers.skills import LONGEST_TEXT_BYTES, read_skill_folder, read_skill_zip, write_skill_zip
 from tests.formats.packages import package_of, zipped
 from tests.formats.strategies import json_values, texts
 
@@ -97,6 +97,13 @@ def test_a_folder_exports_byte_for_byte_and_hides_its_tests_from_the_model(tmp_p
     assert skill_files(package) == FOLDER
     assert read_skill_zip(write_skill_zip(package)).value == package
     assert package_of(FOLDER, "other") == package
+
+
+def test_a_text_too_long_for_any_model_is_kept_as_bytes(tmp_path):
+    files = {"SKILL.md": PLAIN, "all.csv": b"a" * (LONGEST_TEXT_BYTES + 1)}
+    found = read_skill_folder(write_folder(tmp_path, files))
+    assert (found.value.files, skill_files(found.value)) == ({}, files)
+    assert "all.csv: over 5 MB" in found.notes[0]
 
 
 def test_an_edited_skill_exports_its_edit_and_its_other_keys():

@@ -15,6 +15,9 @@ from app.formats.readers.documents import Document, Loaded, naming, remaining_si
 
 MAX_DOCUMENT_BYTES = 20_000_000
 """For JSON that is parsed in one piece, which can take 25 times its size in memory."""
+MAX_ITEMS = 500_000
+"""Parsing and validating many more would hold up other callers."""
+_STRING_OR_COMMA = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|,')
 _UNMISTAKABLE = ("ascii", "utf-8", "utf-8-sig", "utf-16")
 _GUESSED = ("utf-16-le", "cp874", "cp932", "gb18030", "cp949", "cp950", *(f"cp{page}" for page in range(1250, 1258)))
 _TOO_CLOSE = 0.8
@@ -71,6 +74,9 @@ def read_json(data: bytes, filename: str) -> Document:
 
 def _parse_json(data: bytes, first_line: int) -> Any:
     require_document_size(len(data))
+    # Only a file with that many commas has them told apart from those in its strings.
+    if data.count(b",") > MAX_ITEMS and sum(mark[0] == b"," for mark in _STRING_OR_COMMA.finditer(data)) > MAX_ITEMS:
+        raise TooLarge(f"one JSON value is limited to {MAX_ITEMS:,} items")
     return guards.parse_json(data.rstrip(), first_line=first_line, unique_keys=True)
 
 

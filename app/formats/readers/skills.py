@@ -20,6 +20,8 @@ from app.formats.readers.documents import Document, Loaded, naming, require_uplo
 from app.formats.readers.skill_contents import skill_files
 from app.formats.readers.skill_markdown import SKILL_FILE, read_skill_markdown, require_markdown_size
 
+LONGEST_TEXT_BYTES = 5_000_000
+"""No model could read a longer file, so it is kept as bytes."""
 _CLUTTER = re.compile(
     r"(?:^|/)(?:\.git|\.hg|\.svn|\.venv|\.env|\.env\.local|\.\w+_cache|node_modules|__pycache__|__MACOSX"
     r"|\.DS_Store|Thumbs\.db|desktop\.ini)(?=/|$)"
@@ -74,12 +76,14 @@ def _assemble(found: Iterable[UnreadFile], folder: str, notes: list[str]) -> Loa
     tests = places_of_tests(files)
     for path in sorted(files):
         data, is_test = files[path].read(), path.lower().startswith(tests)
-        if not is_test and (text := as_text(data)) is not None:
+        is_long = len(data) > LONGEST_TEXT_BYTES
+        if not (is_test or is_long) and (text := as_text(data)) is not None:
             texts[path] = text
             continue
         assets[path] = to_base64(data)
         if not is_test:
-            notes.append(f"{printable(path)}: not UTF-8 text, so a run can use it only in a workspace")
+            cause = f"over {LONGEST_TEXT_BYTES // 1_000_000} MB" if is_long else "not UTF-8 text"
+            notes.append(f"{printable(path)}: {cause}, so a run can use it only in a workspace")
     package = place.holding({**dict(skill.value), "files": texts, "assets": assets}).validate(SkillPackage)
     return Loaded(package, skill.notes + grouped(notes))
 
