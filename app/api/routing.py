@@ -14,9 +14,9 @@ from app.api.dependencies import authenticate
 from app.domain.errors import BadInput, TooLarge
 from app.domain.guards import MAX_JSON_BYTES, parse_json
 from app.domain.pieces import PIECE, encoded, json_pieces
-from app.domain.skills.views import ImportedSkill, RevisionDiff, RevisionView, SkillView
+from app.domain.skills.views import ImportedSkill, ImportedTasks, RevisionDiff, RevisionView, SavedTasks, SkillView
 
-_HOLD_FILES = (ImportedSkill, RevisionDiff, RevisionView, SkillView)
+_HOLD_FILES = (ImportedSkill, ImportedTasks, RevisionDiff, RevisionView, SavedTasks, SkillView)
 
 # FastAPI silences this while it declares a body, but our schemas are built later, on first use.
 warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)

@@ -3,13 +3,12 @@
 Whatever can be edited shows an `etag`. A change can name that as its `base`, and is refused if it has moved on.
 """
 
-import hashlib
 from typing import Annotated
 
 from pydantic import Field
-from pydantic_core import to_json
 
 from app.domain.errors import Conflict
+from app.domain.pieces import json_pieces, sha256_of
 
 ABSENT = "none"
 """The base of a change that expects nothing to be there yet."""
@@ -18,7 +17,7 @@ Etag = Annotated[str, Field(description="Stands for the present state. Send it a
 
 
 def etag_of(*parts: object) -> str:
-    return hashlib.sha256(to_json(parts)).hexdigest()[:16]
+    return sha256_of(json_pieces(parts))[:16]
 
 
 def require_unchanged(base: str | None, etag: str, thing: str) -> None:

@@ -205,7 +205,7 @@ def test_others_can_write_while_a_result_is_computed(api, model, monkeypatch):
 
 
 @pytest.mark.parametrize(("owner", "name"), [(Parser, "parse"), (Listing, "gives_rows")], ids=["SQL", "answers"])
-def test_long_sql_and_answers_are_never_read_on_the_event_loop(api, model, monkeypatch, owner, name):
+def test_sql_and_long_answers_are_never_read_on_the_event_loop(api, model, monkeypatch, owner, name):
     read, calls, loops = getattr(owner, name), [], []
 
     def watched(*arguments, **options):
@@ -216,7 +216,7 @@ def test_long_sql_and_answers_are_never_read_on_the_event_loop(api, model, monke
 
     monkeypatch.setattr(owner, name, watched)
     # Texts that no other test has, since verdicts are cached.
-    reference, asked = f"SELECT amount AS {name} FROM entries ORDER BY 1", f"SELECT {'1, ' * 200}1 AS {name}"
+    reference, asked = f"SELECT amount AS {name} FROM entries ORDER BY 1", f"SELECT 1 AS {name}"
     model.script = acting(LOAD, call("run_query", sql=asked), say("Well. " * 1000 + "99, 1,200.5 and 3,009.5"))
     test = api.benchmark(task({"kind": "reference_query", "sql": reference}), sources=["ledger"])
     assert (test["status"], bool(calls), loops) == ("finished", True, [])

@@ -4,13 +4,14 @@ import io
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import IO, Any
 
 from app.domain import guards
 from app.domain.errors import BadInput, TooLarge
-from app.domain.pieces import decoded_pieces
+from app.domain.pieces import PIECE, decoded_pieces
 from app.formats.readers.documents import Document, Loaded, naming, remaining_size, require_upload_size
 
 MAX_DOCUMENT_BYTES = 20_000_000
@@ -67,9 +68,18 @@ def _guess_note(filename: str, text: str, encoding: str) -> str:
 
 
 def read_json(data: bytes, filename: str) -> Document:
-    text = read_text(data, filename)
+    plain = _as_utf_8(data, filename)
     with naming(filename):
-        return Document(_parse_json(text.value.encode(), first_line=1), filename, notes=text.notes)
+        return Document(_parse_json(plain.value, first_line=1), filename, notes=plain.notes)
+
+
+def _as_utf_8(data: bytes, filename: str) -> Loaded[bytes]:
+    """Decoding many megabytes at once stops every other thread, so a large file is not recoded without need."""
+    with suppress(UnicodeDecodeError):
+        if len(data) > PIECE and not any("\0" in piece for piece in decoded_pieces(data)):
+            return Loaded(data)
+    text = read_text(data, filename)
+    return Loaded(text.value.encode(), text.notes)
 
 
 def _parse_json(data: bytes, first_line: int) -> Any:
@@ -89,10 +99,8 @@ def read_json_lines(source: bytes | IO[bytes], filename: str) -> Iterator[Docume
     """One document for each line that is not blank, read as it is asked for. A stream must be UTF-8."""
     notes: list[str] = []
     if isinstance(source, bytes):
-        if not _can_be_streamed(source):
-            text = read_text(source, filename)
-            source, notes = text.value.encode(), text.notes
-        source = io.BytesIO(source)
+        plain = _as_utf_8(source, filename)
+        source, notes = io.BytesIO(plain.value), plain.notes
     with naming(filename):
         require_upload_size(remaining_size(source))
     for number, line in enumerate(lines_of(source), start=1):
@@ -102,14 +110,6 @@ def read_json_lines(source: bytes | IO[bytes], filename: str) -> Iterator[Docume
                     raise BadInput("this is a JSON array; JSON Lines has one object on each line, and no brackets")
                 value = _parse_json(line, first_line=number)
             yield Document(value, filename, {(): number}, notes=notes)
-
-
-def _can_be_streamed(data: bytes) -> bool:
-    """Decoding 100 MB at once stops every other thread, so plain UTF-8 is read a line at a time."""
-    try:
-        return not any("\0" in piece for piece in decoded_pieces(data))
-    except UnicodeDecodeError:
-        return False
 
 
 def lines_of(stream: IO[bytes]) -> Iterator[bytes]:

@@ -1,5 +1,6 @@
 """A skill's saved tasks."""
 
+import asyncio
 from collections.abc import Sequence
 
 from app.domain.access import Caller
@@ -65,12 +66,14 @@ async def delete_task(services: Services, caller: Caller, skill_id: str, task_id
 
 async def set_tasks(services: Services, session: Session, skill: SkillRow, new: Sequence[Task]) -> list[TaskView]:
     """The skill's row must be locked, and new tasks must have passed `validate_tasks`."""
-    enforce_limits(new, task_limits(services))
+    await asyncio.to_thread(enforce_limits, new, task_limits(services))
     await skills.remove_tasks(session, skill.id)
     skill.tasks_were_deleted = not new
-    rows = [TaskRow(skill_id=skill.id, position=index, task=task.model_dump()) for index, task in enumerate(new)]
+    dumps = await asyncio.to_thread(lambda: [task.model_dump() for task in new])
+    rows = [TaskRow(skill_id=skill.id, position=index, task=dump) for index, dump in enumerate(dumps)]
+    views = await asyncio.to_thread(lambda: [_view(row, skill, task) for row, task in zip(rows, new, strict=True)])
     session.add_all(rows)
-    return [_view(row, skill, task) for row, task in zip(rows, new, strict=True)]
+    return views
 
 
 async def require_tasks_unchanged(session: Session, skill: SkillRow, base: str | None) -> None:
@@ -120,7 +123,8 @@ async def _to_change(session: Session, skill_id: str, task_id: str, base: str | 
 
 
 async def _saved(session: Session, skill: SkillRow) -> SavedTasks:
-    return _as_set([_view(row, skill) for row in await skills.tasks_of(session, skill.id)])
+    rows = await skills.tasks_of(session, skill.id)
+    return _as_set(await asyncio.to_thread(lambda: [_view(row, skill) for row in rows]))
 
 
 def _as_set(tasks: list[TaskView]) -> SavedTasks:
