@@ -1,9 +1,10 @@
 """What happened in one chat, in the form that checks, judges and reviewers read."""
 
+from dataclasses import dataclass, replace
 from itertools import accumulate, takewhile
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, with_config
 
 from app.domain.base import JsonObject, Model
 from app.domain.errors import Refusal
@@ -80,10 +81,13 @@ class ToolCall(ToolResult):
         return self.model_copy(update={"query": self.query.model_copy(update={"table": self.query.table.first_rows()})})
 
 
-class Message(Model):
+# Not a Model: a corpus holds so many that the garbage collector would keep every caller waiting.
+@with_config(extra="ignore")
+@dataclass(frozen=True, slots=True)
+class Message:
     role: Literal["user", "assistant"]
     text: str = ""
-    calls: list[ToolCall] = Field(default_factory=list)
+    calls: tuple[ToolCall, ...] = ()
 
 
 class Transcript(Model):
@@ -96,7 +100,7 @@ class Transcript(Model):
 
     def as_stored(self) -> "Transcript":
         """For a chat whose checks are done."""
-        messages = [m.model_copy(update={"calls": [call.as_stored() for call in m.calls]}) for m in self.messages]
+        messages = [replace(m, calls=tuple(call.as_stored() for call in m.calls)) for m in self.messages]
         return self.model_copy(update={"messages": messages})
 
     @property

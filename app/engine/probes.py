@@ -51,9 +51,9 @@ class _Probe:
         self.failure = None if tested in self.skills else doubt
 
     def end_on(self, reply: Reply) -> None:
-        calls = [
+        calls = tuple(
             ToolCall(id=c.id, name=c.name, arguments=c.arguments, status="planned", result="") for c in reply.calls
-        ]
+        )
         self.responses.append(Message(role="assistant", text=reply.text, calls=calls))
 
 

@@ -267,7 +267,7 @@ def test_reasoning_goes_back_to_a_model_that_wants_it_even_when_there_was_none(a
 
 def test_calls_from_a_captured_session_get_ids_that_every_provider_takes():
     call = ToolCall(id="toolu_01:far-too-long", name="find", arguments="{", status="ran", result="3")
-    _, said, result = write_request(Prompt("model", "Help.", [Message(role="assistant", calls=[call])]))["messages"]
+    _, said, result = write_request(Prompt("model", "Help.", [Message(role="assistant", calls=(call,))]))["messages"]
     [sent] = said["tool_calls"]
     assert re.fullmatch("[A-Za-z0-9]{9}", sent["id"]) and result["tool_call_id"] == sent["id"]
     assert sent["function"]["arguments"] == "{}"

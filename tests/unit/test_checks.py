@@ -33,7 +33,7 @@ def table(*rows, **fields):
 def run(answer="", calls=(), reference=None):
     messages = [
         Message(role="user", text="Is it 777?"),
-        Message(role="assistant", text="Perhaps 888.", calls=list(calls)),
+        Message(role="assistant", text="Perhaps 888.", calls=tuple(calls)),
         Message(role="assistant", text=answer),
     ]
     return RunContext(Transcript(messages=messages), "revenue", {SourceQuery("q", None): reference})

@@ -23,7 +23,7 @@ def grade(check, answer, request=REQUEST, reference=None, saw=None, **context):
     if saw:
         query = Query(sql="q", source="s", table=Table(columns=["c"] * len(saw[0]), rows=saw))
         calls = [ToolCall(id="c", name="run_query", arguments="{}", status="ran", result="", query=query)]
-    messages = [Message(role="user", text=request), Message(role="assistant", calls=calls)]
+    messages = [Message(role="user", text=request), Message(role="assistant", calls=tuple(calls))]
     transcript = Transcript(messages=[*messages, Message(role="assistant", text=answer)])
     return asyncio.run(check.grade(RunContext(transcript, "skill", {QUERY.query: reference}, **context)))
 

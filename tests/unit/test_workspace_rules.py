@@ -82,7 +82,7 @@ def test_a_skill_sends_to_a_script_only_if_it_says_to_use_it(body, path, sends):
 )
 def test_a_missing_program_counts_if_the_skill_names_it_and_does_not_ship_it(output, lacked):
     made = ToolCall(id="1", name="bash", arguments="{}", status="ran", result=output)
-    transcript = Transcript(messages=[Message(role="assistant", calls=[made])])
+    transcript = Transcript(messages=[Message(role="assistant", calls=(made,))])
     needy = skill("Use qpdf, docx and openpyxl.", **{"scripts/helpers.py": "import helpers"})
     assert programs_lacked(transcript, needy) == lacked
 

@@ -130,7 +130,7 @@ def labelled_both_ways(cases: Sequence[Case]) -> list[Case]:
     repeats = defaultdict(list)
     for case in cases:
         if case.expect_skill is not None:
-            repeats[plain(case.request), *(turn.model_dump_json() for turn in case.turns)].append(case)
+            repeats[plain(case.request), *map(repr, case.turns)].append(case)
     return [case for same in repeats.values() if len({case.expect_skill for case in same}) > 1 for case in same]
 
 

@@ -1,6 +1,7 @@
 """From questions or a corpus to the cases of a test."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from app.domain.corpora.corpus import Case, FrozenCorpus, labelled_both_ways
 from app.domain.errors import BadInput, Conflict
@@ -103,8 +104,8 @@ def _before_loading(turns: Sequence[Message], skill: str) -> list[Message]:
 
 
 def _without_opening(turn: Message, skill: str) -> Message:
-    calls = [call for call in turn.calls if not _opens(call, skill)]
-    return turn if calls == turn.calls else turn.model_copy(update={"calls": calls})
+    calls = tuple(call for call in turn.calls if not _opens(call, skill))
+    return turn if calls == turn.calls else replace(turn, calls=calls)
 
 
 def _opens(call: ToolCall, skill: str) -> bool:

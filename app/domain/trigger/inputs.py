@@ -43,7 +43,7 @@ class ProbeCase(Model):
     @property
     def wording(self) -> tuple[str, ...]:
         """Equal for two cases that put the same request after the same turns."""
-        return (*(turn.model_dump_json() for turn in self.turns), plain(self.text))
+        return (*map(repr, self.turns), plain(self.text))
 
 
 class ProbingInputs(Model):
