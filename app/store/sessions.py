@@ -1,5 +1,6 @@
 """Statements that read and delete captured sessions."""
 
+import asyncio
 import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -110,7 +111,7 @@ async def whole(session: Session, which: Condition, limit: int) -> list[Captured
             requester=row.requester,
             time=row.time,
             skills_loaded=loads[row.key],
-            transcript=Transcript.model_validate_json(row.transcript),
+            transcript=await asyncio.to_thread(Transcript.model_validate_json, row.transcript),
             context=ChatContext.model_validate_json(row.context),
         )
         for row in rows

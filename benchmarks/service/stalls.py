@@ -22,7 +22,16 @@ UPLOAD_BYTES = 95_000_000
 async def measure(site: Installation) -> bool:
     table = Table("request", "took", "longest wait of /healthz")
     skills = (_skill_of_texts, _skill_of_long_texts, _skill_of_one_binary)
-    for steps in (_texts, _tasks, *skills, _corpus_of_requests, _corpus_of_chats, _sessions):
+    for steps in (
+        _texts,
+        _tasks,
+        *skills,
+        _corpus_of_requests,
+        _corpus_of_chats,
+        _corpus_of_calls,
+        _sessions,
+        _long_sessions,
+    ):
         async with (
             site.process("serve") as server,
             connect(server.url, site.secret) as api,
@@ -124,6 +133,17 @@ async def _corpus_of_chats(round_: Round, mind: str) -> None:
     await _large_corpus(round_, mind, "chats", lambda n: {"request": samples.request_text(n), "turns": turns})
 
 
+async def _corpus_of_calls(round_: Round, mind: str) -> None:
+    turns = _calls(9, samples.prose(110, 0))
+    await _large_corpus(round_, mind, "tool calls", lambda n: {"request": samples.request_text(n), "turns": turns})
+
+
+def _calls(count: int, result: str) -> list[JsonObject]:
+    calls = [{"id": str(n), "function": {"name": "read", "arguments": "{}"}} for n in range(count)]
+    results = ({"role": "tool", "tool_call_id": str(n), "content": result} for n in range(count))
+    return [{"role": "assistant", "tool_calls": calls}, *results]
+
+
 async def _large_corpus(round_: Round, mind: str, holding: str, case: Callable[[int], JsonObject]) -> None:
     api, skill = round_.api, await samples.add_skill(round_.api, mind)
     lines = samples.json_lines({"id": f"case-{n}", "expect_skill": bool(n % 2), **case(n)} for n in range(10_000))
@@ -144,6 +164,32 @@ async def _sessions(round_: Round, mind: str) -> None:
     api, path = round_.api, f"/v1/minds/{mind}/sessions"
     await samples.add_skill(api, mind)
     await round_.time("upload 100,000 sessions, 90 MB", api.post(path, samples.sessions(100_000)))
-    messages = [{"role": role, "content": samples.prose(1200, 0)} for role in ("user", "assistant")] * 1000
-    long = {"id": "long", "requester": "someone", "time": "2026-01-01T09:00:00Z", "messages": messages}
-    await round_.time("upload one session of 19 MB", api.post(path, samples.json_lines([long])))
+
+
+async def _long_sessions(round_: Round, mind: str) -> None:
+    asked = {"role": "user", "content": "Close the books."}
+    chats = {
+        "19 MB of talk": [{"role": role, "content": samples.prose(1200, 0)} for role in ("user", "assistant")] * 1000,
+        "19 MB of results": [asked, *_calls(10, samples.prose(235_000, 0))],
+        "30,000 messages": [{"role": role, "content": "a"} for role in ("user", "assistant")] * 15_000,
+        "2,500 calls": [asked, *_calls(10, "a") * 250],
+    }
+    for number, (holding, messages) in enumerate(chats.items()):
+        await _many_sessions(round_, f"{mind}-{number}", holding, messages)
+
+
+async def _many_sessions(round_: Round, mind: str, holding: str, messages: list[JsonObject]) -> None:
+    api, skill = round_.api, await samples.add_skill(round_.api, mind)
+    long = json.loads(samples.sessions(1)) | {"messages": messages}
+    count, path = min(40, 99_000_000 // len(json.dumps(long))), f"/minds/{mind}/sessions"
+    lines = samples.json_lines(long | {"id": str(n)} for n in range(count))
+    await round_.time(f"upload {count} sessions of {holding}", api.post(f"/v1{path}", lines))
+    evaluation = {"kind": "evaluation", "skill_id": skill, "sample_size": 100, "token_cap": 10**9}
+    requests = {
+        "read one": partial(api.fetch, "GET", f"/v1{path}/0"),
+        "open one in the console": partial(api.fetch, "GET", f"{path}/0"),
+        "generate a spec": partial(api.post, f"/v1/skills/{skill}/eval-spec/generate", {}),
+        "evaluate them": partial(api.run, mind, evaluation),
+    }
+    for name, request in requests.items():
+        await round_.time(f"{name} ({holding})", request())

@@ -76,6 +76,14 @@ def test_a_corpus_is_limited_to_ten_thousand_cases():
         read(*[{"request": "a"}] * 10_001)
 
 
+def test_a_corpus_is_limited_in_its_turns_and_calls_together(monkeypatch):
+    monkeypatch.setattr("app.formats.readers.corpora.MAX_TURNS", 4)
+    case = {"request": "a", "turns": tool_use("read", "Text.")}
+    assert len(read(case, case).value.cases) == 2
+    with pytest.raises(TooLarge, match=r"line 3.*4 earlier turns and tool calls"):
+        read(case, case, case)
+
+
 def test_the_example_is_marked_as_a_models_work_and_also_reads_as_questions():
     cases = read_corpus(EXAMPLE.read_bytes(), "corpus.jsonl", "monthly-close").value.cases
     settled = [case for case in cases if case.expect_skill is not None]

@@ -101,3 +101,17 @@ def test_a_bad_line_is_refused_by_its_number(line, message):
 def test_an_extra_key_is_noted_even_if_an_agents_log_has_it(extra):
     [session], notes = read(jsonl(captured("a", "Hi") | extra))
     assert (session.id, notes) == ("a", [f"s.jsonl: fields not used: {', '.join(extra)}"])
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [{"role": "assistant"}] * 30_000,
+        [{"role": "assistant", "content": [{}] * 30_000}],
+        [{"role": "assistant", "tool_calls": [{}] * 30_000}],
+    ],
+    ids=["messages", "parts", "calls"],
+)
+def test_a_session_of_too_many_parts_is_refused(steps):
+    with pytest.raises(BadInput, match=r"line 1: messages: .*30,000 messages, parts and tool calls"):
+        read(jsonl(captured("a", "Hello", *steps)))

@@ -99,9 +99,17 @@ def test_the_sample_is_seeded_stated_and_frozen(api, service):
     assert [run["transcript"]["messages"][1]["text"] for run in api.runs(test["id"])] == [GOOD] * 3
 
     service.settings["judge_context_characters"] = 2000
-    upload(api, mind, captured("short"), captured("long", "Words. " * 400))
+    chatter = captured("chatter", *["Hm."] * 100)
+    upload(api, mind, captured("short"), captured("long", "Words. " * 400), chatter)
     stated = evaluate(api, mind, skill)["sample"]
-    assert (stated["sessions_available"], stated["sessions_considered"], stated["too_long"]) == (2, 1, 1)
+    assert (stated["sessions_available"], stated["sessions_considered"], stated["too_long"]) == (3, 1, 2)
+
+
+def test_a_sample_ends_when_it_is_full_and_says_so(api, monkeypatch):
+    monkeypatch.setattr("app.services.evaluations.evidence.FULL_SAMPLE_BYTES", 25_000)
+    mind, skill = skill_with_spec(api, IN_EUROS)
+    upload(api, mind, *(captured(str(n), "x" * 10_000) for n in range(5)))
+    assert "3 of 5 captured sessions" in api.estimate(mind, skill, "evaluation")["warnings"][0]
 
 
 def test_benchmark_runs_are_evidence_for_the_text_that_they_loaded(api, model):

@@ -8,12 +8,13 @@ from itertools import chain, zip_longest
 from app.domain.base import Model
 from app.domain.errors import Conflict
 from app.domain.evaluation.result import Origin, Sample
-from app.domain.grading.passages import Passage, passages_of
+from app.domain.grading.passages import TAG_CHARACTERS, Passage, passages_of
 from app.domain.skills.text import SkillText
 from app.domain.transcript import Transcript
 from app.domain.words import counted
 
 THE_SKILL = Origin(kind="skill", label="the skill's text")
+_BYTES_A_PASSAGE = 500
 
 
 class Exhibit(Model):
@@ -28,7 +29,12 @@ class Exhibit(Model):
 
     def fits(self, characters: int) -> bool:
         """Whether judges can read it once its tool results are cut, which is all that may be."""
-        return sum(len(p.text) for p in self.passages if p.label != "tool_result") <= characters
+        passages = passages_of(self.transcript)
+        return sum(TAG_CHARACTERS + len(p.text) * (p.label != "tool_result") for p in passages) <= characters
+
+    def size(self) -> int:
+        """About how many bytes it takes in memory."""
+        return sum(_BYTES_A_PASSAGE + len(passage.text) for passage in passages_of(self.transcript))
 
 
 def draw(pools: Sequence[Sequence[str]], seed: int, count: int) -> list[tuple[int, str]]:

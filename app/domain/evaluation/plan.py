@@ -10,7 +10,7 @@ from app.domain.evaluation.evidence import THE_SKILL, Exhibit, skill_passages
 from app.domain.evaluation.result import Origin, Sample
 from app.domain.evaluation.scores import FINDINGS, RULING, ExhibitOrder, RulingOrder
 from app.domain.evaluation.spec import Spec
-from app.domain.grading.passages import Passage
+from app.domain.grading.passages import TAG_CHARACTERS, Passage
 from app.domain.minds import MindProfile
 from app.domain.skills.text import SkillText
 from app.domain.testing.forecast import CHARACTERS_PER_TOKEN, Workload
@@ -91,7 +91,7 @@ def _rulings(spec: Spec, exhibit: int | None) -> list[Work]:
 def workload(inputs: EvaluationInputs, context_characters: int) -> Workload:
     work = judging(inputs)
     sizes = {
-        exhibit: min(context_characters, sum(len(passage.text) for passage in inputs.passages(exhibit)))
+        exhibit: min(context_characters, sum(TAG_CHARACTERS + len(p.text) for p in inputs.passages(exhibit)))
         for exhibit in (None, *range(len(inputs.exhibits)))
     }
     shown = sum(sizes[ExhibitOrder(**item.payload).exhibit] for item in work if item.stage != CONTROL)

@@ -9,6 +9,8 @@ from app.domain.transcript import SKILL_TOOLS, Transcript
 
 PassageLabel = Literal["user", "assistant", "tool_call", "tool_result", "file", "note", "skill", "session"]
 MOST_FILES = 100
+TAG_CHARACTERS = 25
+"""About what stands around each passage when it is shown."""
 _CUT_TO_FIT = ("tool_result", "file")
 _OWN_TAGS = re.compile(rf"<(?=\s*+/?\s*+(?:{'|'.join(get_args(PassageLabel))}|material|criterion)\b)", re.IGNORECASE)
 _ENDINGS = {

@@ -3,6 +3,7 @@
 Its material is one JSON object: text inside cannot end its own string, and a skill comes back letter for letter.
 """
 
+import asyncio
 import json
 from collections.abc import Callable, Sequence
 
@@ -67,7 +68,7 @@ class WrittenSpec(Model):
 
 
 async def write_spec(calls: ModelCalls, skill: SkillText, sessions: Sequence[Exhibit]) -> Spec:
-    material = _material(calls, {"skill": parts_of(skill)}, sessions)
+    material = await asyncio.to_thread(_material, calls, {"skill": parts_of(skill)}, sessions)
 
     def read(written: WrittenSpec) -> Spec:
         return Spec.model_validate(written.model_dump())
@@ -96,7 +97,8 @@ async def write_rewrite(
     notes: Sequence[JsonObject],
     sessions: Sequence[Exhibit],
 ) -> Rewrite:
-    material = _material(calls, {"skill": parts_of(skill), "failures": failures, "reviewers_notes": notes}, sessions)
+    facts = {"skill": parts_of(skill), "failures": failures, "reviewers_notes": notes}
+    material = await asyncio.to_thread(_material, calls, facts, sessions)
 
     def object_to(rewrite: Rewrite) -> str | None:
         return _objection(lambda: rewrite.applied_to(skill)) if rewrite.rationale.strip() else "Give a rationale."

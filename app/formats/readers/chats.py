@@ -12,6 +12,8 @@ from app.domain.masking import mask_secrets
 from app.domain.transcript import SKILL_TOOLS, Message, parse_arguments
 from app.formats.readers.documents import Document
 
+MAX_CHAT_PARTS = 30_000
+
 
 def _as_json_text(arguments: object) -> object:
     return json.dumps(arguments, ensure_ascii=False) if isinstance(arguments, dict) else arguments
@@ -46,6 +48,18 @@ class ChatMessage(Model):
     tool_calls: list[_Call] | None = None
     tool_call_id: str | None = None
     is_error: bool | None = None
+
+
+def _require_few_parts(chat: object) -> object:
+    """Before they are validated, since that would keep other callers waiting."""
+    if isinstance(chat, list):
+        lists = (each.get(key) for each in chat if isinstance(each, dict) for key in ("content", "tool_calls"))
+        if len(chat) + sum(len(parts) for parts in lists if isinstance(parts, list)) > MAX_CHAT_PARTS:
+            raise ValueError(f"a chat is limited to {MAX_CHAT_PARTS:,} messages, parts and tool calls; split it")
+    return chat
+
+
+ChatMessages = Annotated[list[ChatMessage], BeforeValidator(_require_few_parts)]
 
 
 def read_chat(chat: list[ChatMessage], place: Document, remarks: Counter[str]) -> list[JsonObject]:

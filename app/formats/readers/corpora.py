@@ -13,6 +13,7 @@ from app.domain.corpora.corpus import Case, CorpusSummary, case_id
 from app.domain.corpora.labelling import with_labels
 from app.domain.corpora.sampling import Sampling
 from app.domain.corpora.sessions import ExternalId
+from app.domain.errors import TooLarge
 from app.domain.guards import printable
 from app.domain.pieces import encoded
 from app.formats.readers.cases import (
@@ -27,10 +28,12 @@ from app.formats.readers.cases import (
     read_expected_skill,
     read_truth,
 )
-from app.formats.readers.chats import ChatMessage, note_remarks, read_chat, write_chat
+from app.formats.readers.chats import ChatMessages, note_remarks, read_chat, write_chat
 from app.formats.readers.documents import Document, Loaded
 from app.formats.readers.parsing import read_json_lines
 
+MAX_TURNS = 100_000
+"""With their tool calls, in all cases. Holding many more would keep other callers waiting."""
 _EXPECT_SKILL = "expect_skill"
 LABEL_KEYS = (*LOAD_KEYS, _EXPECT_SKILL, EXPECTED_SKILL, "label", "trigger", "expected")
 OTHER_SKILLS = "read as should not load, being other skills"
@@ -54,7 +57,7 @@ class _Head(Model):
 
 
 class _Turns(Model):
-    turns: list[ChatMessage] | None = None
+    turns: ChatMessages | None = None
 
 
 def read_corpus(data: bytes, filename: str, skill_name: str) -> Loaded[CorpusFile]:
@@ -104,6 +107,7 @@ class _CaseReader:
         self._remarks: Counter[str] = Counter()
         self._unused: dict[str, None] = {}
         self._other_skills: list[str] = []
+        self._turns = 0
 
     def case(self, line: Document) -> Case:
         keys = {name: find_key(line, [name]) for name in _PLAIN_FIELDS}
@@ -111,6 +115,10 @@ class _CaseReader:
         self._unused |= dict.fromkeys(key for key in line.value if key not in (*keys.values(), "turns"))
         fields = {name: line.value[key] for name, key in keys.items() if key and not is_blank(line.value[key])}
         fields["turns"] = read_chat(line.validate(_Turns).turns or [], line.at("turns"), self._remarks)
+        self._turns += sum(1 + len(turn["calls"]) for turn in fields["turns"])
+        if self._turns > MAX_TURNS:
+            cause = f"a corpus is limited to {MAX_TURNS:,} earlier turns and tool calls in all"
+            raise TooLarge(f"{line.place()}: {cause}; keep each case's last few")
         fields[_EXPECT_SKILL] = self._expected(line, keys[_EXPECT_SKILL])
         if fields[_EXPECT_SKILL] is None:
             fields.pop("model_labelled", None)

@@ -15,7 +15,7 @@ from app.domain.errors import BadInput
 from app.domain.transcript import Transcript
 from app.formats.readers.archives import unzipped
 from app.formats.readers.cases import note_names
-from app.formats.readers.chats import ChatMessage, masked, note_remarks, read_chat
+from app.formats.readers.chats import ChatMessages, masked, note_remarks, read_chat
 from app.formats.readers.documents import Document
 from app.formats.readers.logs import FORMATS, read_log
 from app.formats.readers.parsing import read_json_lines
@@ -36,7 +36,7 @@ class _Line(Model):
     requester: ExternalId
     time: Time
     skills_loaded: list[Annotated[SkillLoad, BeforeValidator(_named)]] | None = Field(None, max_length=_MAX_LOADS)
-    messages: list[ChatMessage]
+    messages: ChatMessages
 
 
 _FIELDS = frozenset(_Line.model_fields)

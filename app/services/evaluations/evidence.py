@@ -20,6 +20,8 @@ from app.store.tables.skills import SkillRow
 
 DRAWS_PER_PLACE = 3
 """How far to look past sessions that are too long."""
+FULL_SAMPLE_BYTES = 50_000_000
+"""A test stores its sample as one value, and each of its workers holds it."""
 
 
 async def sample_evidence(
@@ -36,14 +38,17 @@ async def sample_evidence(
     pools = [captured, list(runs) if any(criterion.needs_sessions for criterion in spec.criteria) else []]
     drawn = await asyncio.to_thread(draw, pools, request.seed, request.sample_size * DRAWS_PER_PLACE)
     exhibits: list[Exhibit] = []
-    too_long = 0
+    too_long = size = 0
     for is_run, key in drawn:
-        if len(exhibits) == request.sample_size:
+        if len(exhibits) == request.sample_size or size >= FULL_SAMPLE_BYTES:
             break
         exhibit = await (_run(session, *runs[key]) if is_run else _session(session, caller.org, mind_id, key))
-        if exhibit and exhibit.fits(planning.settings.judge_context_characters):
+        if exhibit is None:
+            continue
+        if await asyncio.to_thread(exhibit.fits, planning.settings.judge_context_characters):
             exhibits.append(exhibit)
-        elif exhibit:
+            size += await asyncio.to_thread(exhibit.size)
+        else:
             too_long += 1
     available = len(captured) if caller.has(Permission.SESSIONS) else None
     return exhibits, state_sample(

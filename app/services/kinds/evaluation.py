@@ -27,6 +27,7 @@ from app.services.evaluations.evidence import sample_evidence
 from app.services.kinds.base import Kind
 from app.services.skills.revisions import find_revision
 from app.services.testing.targets import Planning, judge_models
+from app.services.threads import compute
 from app.store import evaluations, evidence, skills
 from app.store.database import Session
 
@@ -70,7 +71,7 @@ class Evaluation(Kind[EvaluationRequest, EvaluationInputs, EvaluationResult]):
             warnings=plan.warnings(inputs),
         )
         subject = Subject(skill_id=skill.id, name=skill.name, revision=row.number, draft=False, digest=row.digest)
-        return EvaluationPlan(inputs, subject, plan.workload(inputs, context), preview)
+        return EvaluationPlan(inputs, subject, await compute(planning.caller, plan.workload, inputs, context), preview)
 
     def advance(self, inputs: EvaluationInputs, done: Sequence[Done]) -> MoreWork | EvaluationResult:
         if not done and (work := plan.judging(inputs)):
