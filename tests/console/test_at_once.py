@@ -155,7 +155,11 @@ def test_unsaved_words_are_not_dropped_without_a_question(person, api):
         person.sees("changes that are not saved")
         person.page.get_by_role("button", name="Cancel").press("Enter")
     person.holds("Criterion", "Typed, and not saved")
+    # Cancelled and asked again within one frame, so the first question's `close` comes late.
     person.press("Run an evaluation")
+    person.page.get_by_role("button", name="Cancel").evaluate(
+        "cancel => { cancel.click(); document.activeElement.click(); }"
+    )
     person.page.get_by_role("dialog").get_by_role("button", name="Run an evaluation").press("Enter")
     person.confirm("Start")
 

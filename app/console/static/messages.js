@@ -93,6 +93,7 @@ export function confirmed(question, label) {
   dialog.returnValue = "";
   dialog.showModal();
   return new Promise((resolve) => {
-    dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true });
+    // The event comes a frame late, so one that finds the dialog open is the last question's.
+    dialog.onclose = () => dialog.open || resolve(dialog.returnValue === "yes");
   });
 }
