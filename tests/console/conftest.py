@@ -8,13 +8,13 @@ from tests.console.browsing import Person
 # Not for the whole session: Playwright holds this thread's event loop, which other tests need.
 @pytest.fixture(scope="package")
 def browser():
-    executable = shutil.which("chromium")
+    executable = shutil.which("chromium-headless-shell") or shutil.which("chromium")  # the first takes half the time
     if executable is None:
-        pytest.skip("The console's browser tests need `chromium` on the PATH.")
+        pytest.skip("The console's browser tests need `chromium-headless-shell` or `chromium` on the PATH.")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable)
+        yield playwright.chromium.launch(executable_path=executable, args=["--disable-gpu"])
 
 
 @pytest.fixture
