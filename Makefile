@@ -9,7 +9,7 @@ demo: install
 
 # Without cached bytecode, each server that a test starts would compile the whole program again.
 test: lint
-	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --quiet $(PYTEST_ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal --quiet $(PYTEST_ARGS)
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

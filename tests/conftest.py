@@ -29,6 +29,10 @@ def pytest_configure():
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 
 
+def pytest_xdist_auto_num_workers():
+    return (os.cpu_count() or 1) + 1  # a test often waits for a process, a browser or a lease
+
+
 def pytest_collection_finish():
     gc.freeze()  # as a server does, or each full collection looks through every library and test
 
