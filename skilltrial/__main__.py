@@ -10,8 +10,8 @@ import typer
 from skilltrial.commands import authoring, history, service, testing, traffic
 from skilltrial.status import ExitStatus
 
-OBJECTS_BETWEEN_COLLECTIONS = 20_000
-"""Python's default of 700 has it search everything that was imported many times over in each test."""
+COLLECTION_THRESHOLDS = (20_000, 100)
+"""Python's defaults have it search everything that was imported many times over in each test."""
 
 cli = typer.Typer(
     help="Measure whether an agent skill helps, whether it loads when it should, and how to improve it.",
@@ -39,7 +39,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(*COLLECTION_THRESHOLDS)
     status = run()
     gc.freeze()  # the process is about to end, so a last search for garbage is wasted
     sys.exit(status)

@@ -10,7 +10,7 @@ import pytest
 
 from app.domain.model_settings import PROVIDER_VARIABLES
 from app.logs import configure_logs
-from skilltrial.__main__ import OBJECTS_BETWEEN_COLLECTIONS
+from skilltrial.__main__ import COLLECTION_THRESHOLDS
 from skilltrial.simulator import Faults, Simulator, running
 from tests.support.api import Api, wait_until
 from tests.support.service import running_service
@@ -26,7 +26,7 @@ LEDGER = """
 def pytest_configure():
     hypothesis.settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
     hypothesis.settings.load_profile("repeatable")
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(*COLLECTION_THRESHOLDS)
 
 
 def pytest_xdist_auto_num_workers():
