@@ -22,7 +22,7 @@ HOLDS_NUL = "text cannot hold the NUL character"
 Location = tuple[str | int, ...]
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[][{}]|NaN|Infinity|[0-9][0-9.eE+-]*')
-_SUSPECT_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
+_SUSPECT_ESCAPE = re.compile(rb"\\u(?:0000|[dD][89a-fA-F])")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _SHAPES = bytes.maketrans(b"123456789E{}", b"000000000e[]")
@@ -39,18 +39,18 @@ def decode(data: bytes, first_line: int = 1) -> str:
 
 def parse_json(data: bytes | str, *, first_line: int = 1, unique_keys: bool = False) -> Any:
     """Clean input is only scanned in C. The slow searches run to say where a suspected fault is."""
-    text = decode(data, first_line) if isinstance(data, bytes) else data
+    text, raw = (decode(data, first_line), data) if isinstance(data, bytes) else (data, data.encode(errors="replace"))
     try:
-        value = _load(text, unique_keys)
+        value = _load(text, raw, unique_keys)
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         raise BadInput(f"line {line}, column {error.colno}: {error.msg}") from None
-    if _SUSPECT_ESCAPE.search(text) or (isinstance(data, str) and _SURROGATE.search(text)):
+    if _SUSPECT_ESCAPE.search(raw) or (isinstance(data, str) and _SURROGATE.search(text)):
         _refuse_unstorable_text(value, ())
     return value
 
 
-def _load(text: str, unique_keys: bool) -> Any:
+def _load(text: str, raw: bytes, unique_keys: bool) -> Any:
     try:
         value = json.loads(text, object_pairs_hook=_without_repeats if unique_keys else None)
     except json.JSONDecodeError as error:
@@ -59,7 +59,7 @@ def _load(text: str, unique_keys: bool) -> Any:
     except (RecursionError, ValueError):
         _refuse_bad_token(text)
         raise
-    if _may_hold_bad_token(text):
+    if _may_hold_bad_token(raw):
         _refuse_bad_token(text)
     return value
 
@@ -72,8 +72,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> JsonObject:
     return members
 
 
-def _may_hold_bad_token(text: str) -> bool:
-    unescaped = text.encode(errors="replace").replace(b"\\\\", b"").replace(b'\\"', b"")
+def _may_hold_bad_token(raw: bytes) -> bool:
+    unescaped = raw.replace(b"\\\\", b"").replace(b'\\"', b"")
     shapes = b"".join(unescaped.split(b'"')[::2]).translate(_SHAPES, b"+.")
     if any(sign in shapes for sign in (b"N", b"I", b"e000", b"0" * 100)):
         return True

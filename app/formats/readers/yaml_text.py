@@ -20,7 +20,7 @@ _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _FLOAT = re.compile(r"-?(0|[1-9][0-9]{0,99})\.(0|[0-9]{0,99}[1-9])(e[+-][0-9]{1,3})?")
 _COMMENT = re.compile(r"[ \t]+#(?P<next>\S?).*")
 _LINE_BREAK = re.compile("[\n\x85\u2028\u2029]")
-_OTHER_LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
+_OTHER_LINE_BREAKS = "\x85\u2028\u2029"
 
 
 class MalformedYaml(BadInput):
@@ -29,7 +29,8 @@ class MalformedYaml(BadInput):
 
 def parse_yaml(text: str, filename: str, first_line: int = 1, *, keep_hashes: bool = False) -> Document:
     """YAML ends unquoted text at ` #`. With `keep_hashes`, `order #1042` stays whole, and other such cuts are noted."""
-    builder = _Builder(yaml.parse(_Stream(text), Loader=_PARSER), first_line, _lines(text) if keep_hashes else [])
+    lines = _lines(text) if keep_hashes and "#" in text else []
+    builder = _Builder(yaml.parse(_Stream(text), Loader=_PARSER), first_line, lines)
     with naming(filename):
         try:
             document = Document(builder.document(), filename, builder.lines)
@@ -156,7 +157,12 @@ def _plain_value(text: str) -> Any:
         return int(text)
     if _FLOAT.fullmatch(text) and math.isfinite(float(text)):
         return float(text)
-    return _WORDS.get(text.lower(), text)
+    return _WORDS.get(_as_word(text), text)
+
+
+def _as_word(text: str) -> str:
+    """Longer than any of the words, so that no huge text is lowered."""
+    return text[:6].lower()
 
 
 class _Dumper(yaml.SafeDumper):
@@ -167,7 +173,7 @@ class _Dumper(yaml.SafeDumper):
         super().increase_indent(flow, indentless=False)
 
     def represent_str(self, data: str) -> yaml.ScalarNode:
-        needs_escapes = _OTHER_LINE_BREAKS.search(data) or data.lower() in _WORDS
+        needs_escapes = any(each in data for each in _OTHER_LINE_BREAKS) or _as_word(data) in _WORDS
         style = '"' if needs_escapes else "|" if "\n" in data else None
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 

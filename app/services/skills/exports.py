@@ -6,6 +6,7 @@ from typing import Literal
 from app.domain.access import Caller
 from app.domain.evaluation.spec import Spec
 from app.domain.grading.tasks import Question
+from app.domain.pieces import encoded
 from app.formats.files import Download
 from app.formats.readers.saved_tests import SavedTests, with_tests
 from app.formats.readers.skill_markdown import SKILL_FILE, write_skill_markdown
@@ -39,7 +40,7 @@ async def export_tasks(services: Services, caller: Caller, skill_id: str) -> Dow
     async with services.database.read() as session:
         await skill_to_read(session, caller, skill_id)
         tasks = await saved_tasks(session, skill_id)
-    return Download("tasks.yaml", "application/yaml", (await asyncio.to_thread(write_tasks, tasks)).encode())
+    return Download("tasks.yaml", "application/yaml", await asyncio.to_thread(lambda: encoded([write_tasks(tasks)])))
 
 
 async def saved_tests(session: Session, skill: SkillRow) -> SavedTests:
