@@ -17,6 +17,7 @@ from benchmarks.service.report import Row, Table, ms
 TASKS, CASES, SESSIONS, SKILL_WORDS = 10, 1000, 5000, 1500
 SLOWEST_GROWTH = 15
 """Ten times the input may take so many times as long: a single timing is that noisy."""
+_CRITERION = {"rule_id": "euros", "kind": "output-property", "description": "The total is in euros.", "weight": 2}
 
 
 class Timing(NamedTuple):
@@ -110,7 +111,7 @@ async def _sessions(round_: Round, mind: str) -> None:
     await round_.read("a page of sessions", f"/v1/minds/{mind}/sessions")
     await round_.read("a page of those that loaded a skill", f"/v1/minds/{mind}/sessions?skill={samples.NAME}")
     await round_.read("console: the sessions", f"/minds/{mind}/sessions")
-    await api.put(f"/v1/skills/{skill}/eval-spec", {"criteria": [samples.CRITERION]})
+    await api.put(f"/v1/skills/{skill}/eval-spec", {"criteria": [_CRITERION]})
     await _start(round_, mind, "an evaluation over them", "evaluation", skill_id=skill)
     sample = {"name": "sample", "rule": {"size": CASES * round_.scale}}
     drawn = await round_.time(f"sample {CASES:,} of them", api.post(f"/v1/skills/{skill}/corpora/sample", sample))

@@ -12,7 +12,6 @@ NAME = "monthly-close"
 DESCRIPTION = "Close the books for a month and report revenue."
 BODY = "Count posted entries only.\n\nGive totals in euros.\n"
 INSTRUCTIONS = "You help the finance team with its ledger. " * 20
-CRITERION = {"rule_id": "euros", "kind": "output-property", "description": "The total is in euros.", "weight": 2}
 _WORDS = [
     f"{start}{end}" for start in ("ac", "bal", "cred", "deb", "fis", "led") for end in ("count", "ance", "it", "ger")
 ]
