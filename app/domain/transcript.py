@@ -1,12 +1,12 @@
 """What happened in one chat, in the form that checks, judges and reviewers read."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import accumulate, takewhile
 from typing import Literal
 
-from pydantic import Field, with_config
+from pydantic import Field
 
-from app.domain.base import JsonObject, Model
+from app.domain.base import JsonObject, Model, part
 from app.domain.errors import Refusal
 from app.domain.guards import parse_json
 from app.domain.workspace import MadeFile
@@ -81,9 +81,7 @@ class ToolCall(ToolResult):
         return self.model_copy(update={"query": self.query.model_copy(update={"table": self.query.table.first_rows()})})
 
 
-# Not a Model: a corpus holds so many that the garbage collector would keep every caller waiting.
-@with_config(extra="ignore")
-@dataclass(frozen=True, slots=True)
+@part
 class Message:
     role: Literal["user", "assistant"]
     text: str = ""

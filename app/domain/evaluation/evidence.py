@@ -29,12 +29,11 @@ class Exhibit(Model):
 
     def fits(self, characters: int) -> bool:
         """Whether judges can read it once its tool results are cut, which is all that may be."""
-        passages = passages_of(self.transcript)
-        return sum(TAG_CHARACTERS + len(p.text) * (p.label != "tool_result") for p in passages) <= characters
+        return sum(TAG_CHARACTERS + len(p.text) * (p.label != "tool_result") for p in self.passages) <= characters
 
     def size(self) -> int:
         """About how many bytes it takes in memory."""
-        return sum(_BYTES_A_PASSAGE + len(passage.text) for passage in passages_of(self.transcript))
+        return sum(_BYTES_A_PASSAGE + len(passage.text) for passage in self.passages)
 
 
 def draw(pools: Sequence[Sequence[str]], seed: int, count: int) -> list[tuple[int, str]]:

@@ -67,7 +67,7 @@ class Chat:
             call_id = asked.id if unique else f"call_{len(self._messages)}_{index}"
             calls.append(ToolCall(id=call_id, name=asked.name, arguments=asked.arguments, **dict(result)))
         self._replies[len(self._messages)] = reply
-        self._messages.append(Message("assistant", without_tagged_reasoning(reply.text), tuple(calls)))
+        self._messages.append(Message(role="assistant", text=without_tagged_reasoning(reply.text), calls=tuple(calls)))
         return bool(calls)
 
     def _end_early(self, reply: Reply) -> None:
