@@ -11,7 +11,7 @@ from app.domain.base import Input, Model, Text
 from app.domain.corpora.sampling import Sampling
 from app.domain.corpora.sessions import ExternalId
 from app.domain.transcript import Message
-from app.domain.trigger.vocabulary import plain
+from app.domain.trigger.vocabulary import wording_of
 
 
 class Agreement(Model):
@@ -130,7 +130,7 @@ def labelled_both_ways(cases: Sequence[Case]) -> list[Case]:
     repeats = defaultdict(list)
     for case in cases:
         if case.expect_skill is not None:
-            repeats[plain(case.request), *map(repr, case.turns)].append(case)
+            repeats[wording_of(case.request, case.turns)].append(case)
     return [case for same in repeats.values() if len({case.expect_skill for case in same}) > 1 for case in same]
 
 

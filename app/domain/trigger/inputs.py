@@ -12,7 +12,7 @@ from app.domain.testing.forecast import CHARACTERS_PER_TOKEN, Workload
 from app.domain.testing.lifecycle import Work
 from app.domain.transcript import Message
 from app.domain.trigger.result import CorpusUsed, Part
-from app.domain.trigger.vocabulary import plain
+from app.domain.trigger.vocabulary import wording_of
 from app.domain.words import counted
 
 PROBE = "probe"
@@ -42,8 +42,7 @@ class ProbeCase(Model):
 
     @property
     def wording(self) -> tuple[str, ...]:
-        """Equal for two cases that put the same request after the same turns."""
-        return (*map(repr, self.turns), plain(self.text))
+        return wording_of(self.text, self.turns)
 
 
 class ProbingInputs(Model):

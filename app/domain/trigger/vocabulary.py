@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from app.domain.grading.prose import UNSPACED
+from app.domain.transcript import Message
 
 ECHO_SHARE = 1 / 3
 NEARLY_THE_SAME = 0.65
@@ -93,3 +94,8 @@ def _leaders(sets: list[frozenset[str]]) -> list[int]:
         for word in rarest:
             seen_in[word].append(index)
     return [leader_of(index) for index in range(len(sets))]
+
+
+def wording_of(request: str, turns: Sequence[Message]) -> tuple[str, ...]:
+    """Equal for two cases that put the same request after the same turns."""
+    return (*map(repr, turns), plain(request))
